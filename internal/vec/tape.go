@@ -1,0 +1,136 @@
+// Package vec runs tapes of vector kernels over 64 lanes at a time.
+//
+// The machine has one accumulator x, which stays in vector registers from
+// kernel to kernel, so a chain of operations touches memory only for its other
+// operands. The lanes are events of one data set, or separate fits.
+//
+// Every kernel exists for AVX-512, for AVX2 and in plain Go (twin.go), and all
+// three give the same bits.
+package vec
+
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -names ../names_amd64.go -pkg vec
+
+// Lanes is the number of values that a kernel works on.
+const Lanes = 64
+
+// Slot holds one value for each lane. The spare cache line keeps one lane of
+// successive slots from falling into the same cache set.
+type Slot [Lanes + 8]float64
+
+// Op names a kernel.
+type Op string
+
+// The kernels. a and b are an instruction's operands.
+const (
+	Load      Op = "Load"      // x = a
+	Store     Op = "Store"     // a = x
+	Add       Op = "Add"       // x += a
+	Sub       Op = "Sub"       // x -= a
+	SubFrom   Op = "SubFrom"   // x = a - x
+	Mul       Op = "Mul"       // x *= a
+	DivInto   Op = "DivInto"   // x = a / x
+	Min       Op = "Min"       // x = a if a < x
+	Max       Op = "Max"       // x = a if a > x
+	Less      Op = "Less"      // x = 1 if x < a, else 0
+	Greater   Op = "Greater"   // x = 1 if x > a, else 0
+	Equal     Op = "Equal"     // x = 1 if x == a, else 0
+	Square    Op = "Square"    // x *= x
+	Sqrt      Op = "Sqrt"      // x = √x
+	Abs       Op = "Abs"       // x = |x|
+	Round     Op = "Round"     // x = the nearest integer, ties to even
+	Exp       Op = "Exp"       // x = eˣ
+	Log       Op = "Log"       // x = ln x
+	MulAdd    Op = "MulAdd"    // x = x·a + b, fused like the next four
+	MulSub    Op = "MulSub"    // x = x·a - b
+	NegMulAdd Op = "NegMulAdd" // x = b - x·a
+	AddMul    Op = "AddMul"    // x += a·b
+	SubMul    Op = "SubMul"    // x -= a·b
+	Select    Op = "Select"    // x = b if x == 0, else a
+	Total     Op = "Total"     // adds x to the partial sums in a; see Fold
+	Dot       Op = "Dot"       // adds x·b to the partial sums in a
+	LogTotal  Op = "LogTotal"  // adds ln x to the partial sums in a; see FoldLog
+)
+
+// Place says where an operand lives.
+type Place string
+
+// The places of an operand. Only Load and Store reach columns.
+const (
+	InSlot   Place = "V"
+	InScalar Place = "S" // the same value in every lane
+	InColumn Place = "C"
+)
+
+// Operand is an index into the slots, the scalars or the columns.
+type Operand struct {
+	Place Place
+	Index int
+}
+
+// Instr is one step of a tape.
+type Instr struct {
+	Op   Op
+	A, B Operand
+}
+
+// Tape is a list of instructions, linked for one instruction set.
+type Tape struct {
+	instrs                  []Instr // kept for the twin only
+	isa                     ISA
+	code                    []word
+	slots, scalars, columns int // how many of each it reaches
+}
+
+// word is an instruction as the assembly reads it: a kernel's address and the byte offsets of its operands.
+type word struct {
+	kernel uintptr
+	a, b   uint32
+}
+
+// Link prepares instrs to run on this processor.
+func Link(instrs []Instr) *Tape { return link(instrs, Active()) }
+
+func link(instrs []Instr, isa ISA) *Tape {
+	t := &Tape{isa: isa}
+	for _, in := range instrs {
+		for _, o := range [...]Operand{in.A, in.B} {
+			switch o.Place {
+			case InSlot:
+				t.slots = max(t.slots, o.Index+1)
+			case InScalar:
+				t.scalars = max(t.scalars, o.Index+1)
+			case InColumn:
+				t.columns = max(t.columns, o.Index+1)
+			}
+		}
+	}
+	if isa == PlainGo {
+		t.instrs = instrs
+	} else {
+		t.code = assemble(instrs, isa)
+	}
+	return t
+}
+
+// Run plays the tape once for each 64 rows from row `from` up to row `to`,
+// both multiples of Lanes. A tape without columns is run from 0 to Lanes.
+func (t *Tape) Run(slots []Slot, scalars []float64, columns [][]float64, from, to int) {
+	if from >= to {
+		return
+	}
+	// The assembly checks no bounds, so they are checked here.
+	_, _ = slots[:t.slots], scalars[:t.scalars]
+	for _, c := range columns[:t.columns] {
+		_ = c[from:Padded(to)]
+	}
+	if t.isa != PlainGo {
+		runAssembly(t, slots, scalars, columns, from, to)
+		return
+	}
+	for row := from; row < to; row += Lanes {
+		runTwin(t.instrs, slots, scalars, columns, row)
+	}
+}
+
+// Padded rounds a number of rows up to whole blocks.
+func Padded(rows int) int { return (rows + Lanes - 1) &^ (Lanes - 1) }
