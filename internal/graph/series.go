@@ -1,0 +1,88 @@
+package graph
+
+import (
+	"math"
+	"sync"
+)
+
+// sine returns sin(x + shift·π), by a Taylor series about the nearest zero.
+func sine(x *Node, shift float64) *Node {
+	const piHigh, piMiddle = 0x1.921fb54p1, 0x1.10b461p-29 // short enough for exact products
+	k := x.Scale(1 / math.Pi).Plus(shift).Round()
+	zero := k.Plus(-shift)
+	r := x.Sub(zero.Scale(piHigh)).Sub(zero.Scale(piMiddle)).Sub(zero.Scale(math.Pi - piHigh - piMiddle))
+	series := []float64{1}
+	for i := 2.0; i <= 20; i += 2 {
+		series = append(series, -series[len(series)-1]/(i*(i+1)))
+	}
+	odd := k.Sub(k.Scale(0.5).Round().Scale(2)).Abs()
+	return r.Square().Polynomial(series...).Mul(r).Mul(odd.Scale(2).From(1))
+}
+
+// expMoment returns ∫₀¹ tᵏ e^{xt} dt: a series near 0, where the recurrence cancels.
+func expMoment(x *Node, k int) *Node {
+	series, factorial := make([]float64, 15), 1.0
+	for i := range series {
+		series[i] = 1 / (factorial * float64(i+k+1))
+		factorial *= float64(i + 1)
+	}
+	near := x.Abs().Below(0.5)
+	far := near.Select(x.Graph.Const(1), x)
+	moment := far.Exp().Plus(-1).Div(far)
+	for i := 1; i <= k; i++ {
+		moment = far.Exp().Sub(moment.Scale(float64(i))).Div(far)
+	}
+	return near.Select(x.Polynomial(series...), moment)
+}
+
+// The rational series of Weideman, SIAM J. Numer. Anal. 31 (1994) 1497:
+// w(z) = 2 p(Z)/(L - iz)² + 1/(√π (L - iz)), with Z = (L + iz)/(L - iz).
+// 38 terms give 1e-15 in the upper half plane.
+const weidemanTerms = 38
+
+var weidemanL = math.Sqrt(weidemanTerms / math.Sqrt2)
+
+var weidemanSeries = sync.OnceValue(func() (a [weidemanTerms]float64) {
+	const m = 2 * weidemanTerms
+	for k := 1 - m; k < m; k++ {
+		theta := float64(k) * math.Pi / m
+		t := weidemanL * math.Tan(theta/2)
+		f := math.Exp(-t*t) * (weidemanL*weidemanL + t*t) / (2 * m)
+		for n := range a {
+			a[n] += f * math.Cos(float64(n+1)*theta)
+		}
+	}
+	return a
+})
+
+// erfcx returns exp(y²) erfc y = w(iy), for y ≥ 0.
+func erfcx(y *Node) *Node {
+	a := weidemanSeries()
+	u := y.Plus(weidemanL).Recip()
+	p := u.Scale(2 * weidemanL).Plus(-1).Polynomial(a[:]...)
+	return p.Mul(u).Scale(2).Plus(1 / math.SqrtPi).Mul(u)
+}
+
+func weideman(x, y *Node) (re, im *Node) {
+	a := weidemanSeries()
+	shifted := y.Plus(weidemanL)
+	norm := shifted.Square().Add(x.Square()).Recip()
+	ur, ui := shifted.Mul(norm), x.Mul(norm) // 1/(L - iz)
+	zr, zi := ur.Scale(2*weidemanL).Plus(-1), ui.Scale(2*weidemanL)
+	// A real polynomial at a complex point needs two real steps a term (Knuth, TAOCP 4.6.4).
+	trace, modulus := zr.Add(zr), zr.Square().Add(zi.Square())
+	s, t := x.Graph.Const(a[len(a)-1]), x.Graph.Const(a[len(a)-2])
+	for i := len(a) - 3; i >= 0; i-- {
+		s, t = t.Add(trace.Mul(s)), modulus.Mul(s).From(a[i])
+	}
+	pr, pi := zr.Mul(s).Add(t), zi.Mul(s)
+	qr := pr.Mul(ur).Sub(pi.Mul(ui)).Scale(2).Plus(1 / math.SqrtPi)
+	qi := pr.Mul(ui).Add(pi.Mul(ur)).Scale(2)
+	return qr.Mul(ur).Sub(qi.Mul(ui)), qr.Mul(ui).Add(qi.Mul(ur))
+}
+
+// faddeevaSlope returns w'(z) = 2i/√π - 2z w(z).
+func faddeevaSlope(x, y *Node) (re, im *Node) {
+	wr, wi := Faddeeva(x, y)
+	return y.Mul(wi).Sub(x.Mul(wr)).Scale(2), x.Mul(wi).Add(y.Mul(wr)).From(1 / math.SqrtPi).Scale(2)
+}

@@ -1,0 +1,88 @@
+package program
+
+import (
+	"math/bits"
+
+	"toymc/internal/vec"
+)
+
+// Rows is one table of a data set.
+type Rows struct {
+	N       int
+	Columns [][]float64 // padded to whole blocks with valid rows
+	Weights []float64   // padded with zeros; nil means that each row counts once
+}
+
+// Pad extends a column to whole blocks by repeating its last value.
+func Pad(column []float64) []float64 {
+	for n := len(column); len(column) < vec.Padded(n); {
+		column = append(column, column[n-1])
+	}
+	return column
+}
+
+// Machine holds the buffers in which one goroutine runs a program.
+type Machine struct {
+	program *Program
+	slots   []vec.Slot
+	summers [][]*summer
+	tables  [vec.Lanes][]Rows
+	fresh   uint64 // the lanes whose job has not run yet
+}
+
+// NewMachine returns a machine for p.
+func (p *Program) NewMachine() *Machine {
+	m := &Machine{program: p, slots: make([]vec.Slot, p.slots), summers: make([][]*summer, len(p.stages))}
+	for i, s := range p.stages {
+		for _, g := range s.groups {
+			m.summers[i] = append(m.summers[i], newSummer(g))
+		}
+	}
+	return m
+}
+
+// Inputs returns the slots of the inputs, by index.
+func (m *Machine) Inputs() []vec.Slot { return m.slots }
+
+// Output returns the slot of an output.
+func (m *Machine) Output(i int) *vec.Slot { return &m.slots[m.program.outputs[i]] }
+
+// Set writes values to a lane of successive inputs.
+func (m *Machine) Set(lane, first int, values []float64) {
+	slots := m.slots[first:][:len(values)]
+	lane &= vec.Lanes - 1
+	for i, v := range values {
+		slots[i][lane] = v
+	}
+}
+
+// Get reads a lane of successive outputs.
+func (m *Machine) Get(lane, first int, values []float64) {
+	lane &= vec.Lanes - 1
+	for i, s := range m.program.outputs[first:][:len(values)] {
+		values[i] = m.slots[s][lane]
+	}
+}
+
+// Start begins a job in a lane. Until the next Start, only inputs of class PerStep may change there.
+func (m *Machine) Start(lane int, tables []Rows) {
+	m.tables[lane] = tables
+	m.fresh |= 1 << lane
+}
+
+// Run computes the outputs in the lanes whose bit is set.
+func (m *Machine) Run(lanes uint64) {
+	for i, s := range m.program.stages {
+		s.tape.Run(m.slots, m.program.constants, nil, 0, vec.Lanes)
+		for _, summer := range m.summers[i] {
+			for rest := lanes & m.fresh; rest != 0; rest &= rest - 1 {
+				lane := bits.TrailingZeros64(rest)
+				summer.start(m.slots, lane, m.tables[lane])
+			}
+			for rest := lanes; rest != 0; rest &= rest - 1 {
+				summer.step(m.slots, bits.TrailingZeros64(rest))
+			}
+		}
+	}
+	m.fresh &^= lanes
+}

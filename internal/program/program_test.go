@@ -1,0 +1,167 @@
+package program
+
+import (
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/integrate/quad"
+
+	"toymc/internal/graph"
+)
+
+type node = *graph.Node
+
+func near(got, want, tolerance float64) bool {
+	return math.Abs(got-want) <= tolerance*math.Abs(want)
+}
+
+func grid(from, to float64, n int) []float64 {
+	x := make([]float64, n)
+	for i := range x {
+		x[i] = from + (to-from)*(float64(i)+0.37)/float64(n)
+	}
+	return Pad(x)
+}
+
+var functions = []struct {
+	name     string
+	build    func(node) node
+	want     func(float64) float64
+	from, to float64
+}{
+	{"erfc", node.Erfc, math.Erfc, -6, 20},
+	{"log erfc", node.LogErfc, func(x float64) float64 { return math.Log(math.Erfc(x)) }, -5, 20},
+	{"sin", node.Sin, math.Sin, -300, 300},
+	{"cos", node.Cos, math.Cos, -300, 300},
+	{"exprel", node.ExpRel, func(x float64) float64 { return math.Expm1(x) / x }, -3, 3},
+	{"power", func(x node) node { return x.Pow(x.Graph.Const(-5)).Add(x.Pow(x)) }, func(x float64) float64 { return math.Pow(x, -5) + math.Pow(x, x) }, 0.5, 9},
+	{"select", func(x node) node { return x.Above(1).Select(x.Plus(-0.9).Sqrt(), x.Abs().Min(x.Square().Plus(0.2))) },
+		func(x float64) float64 {
+			if x > 1 {
+				return math.Sqrt(x - 0.9)
+			}
+			return min(math.Abs(x), x*x+0.2)
+		}, -3, 3},
+	{"Faddeeva", func(x node) node { re, im := graph.Faddeeva(x, x.Graph.Const(0.7)); return re.Add(im.Scale(0.05)) }, func(x float64) float64 {
+		part := func(of func(complex128) float64) float64 {
+			return quad.Fixed(func(t float64) float64 { return of(cmplx.Exp(complex(-t*t/4-0.7*t, x*t))) }, 0, 14, 200, nil, 0)
+		}
+		return (part(func(z complex128) float64 { return real(z) }) + 0.05*part(func(z complex128) float64 { return imag(z) })) / math.SqrtPi
+	}, -6, 6},
+	{"deviance", func(x node) node { return graph.PoissonDeviance(x, x.Graph.Const(30)) },
+		func(x float64) float64 { return x - 30 + 30*math.Log(30/x) }, 1, 20},
+}
+
+func TestFunctionsTheirDerivativesAndTheirBounds(t *testing.T) {
+	const n = 500
+	for _, f := range functions {
+		g, table, cells := graph.New(), &graph.Table{}, &graph.Table{}
+		x := g.Column(table, 0)
+		y := f.build(x)
+		slope := graph.NewDifferentiator(y).By(x)[0]
+		e := CompileFunction([]node{y, slope, graph.NewDifferentiator(slope).By(x)[0]}, 0)
+		at := func(shift float64) [][]float64 {
+			return e.NewEvaluator().At(nil).Rows(n, grid(f.from+shift, f.to+shift, n))
+		}
+		const h = 1e-6
+		xs, out, above, below := grid(f.from, f.to, n), at(0), at(h), at(-h)
+		for i, x := range xs[:n] {
+			if !near(out[0][i], f.want(x), 2e-12) {
+				t.Fatalf("%s(%v) = %v, want %v", f.name, x, out[0][i], f.want(x))
+			}
+			for k := range 2 {
+				if want := (above[k][i] - below[k][i]) / (2 * h); math.Abs(out[k+1][i]-want) > 1e-6*(math.Abs(want)+math.Abs(out[k][i])) {
+					t.Fatalf("derivative %d of %s at %v is %v, want %v", k+1, f.name, x, out[k+1][i], want)
+				}
+			}
+		}
+		if f.name == "deviance" {
+			continue // never part of a density
+		}
+		b := graph.Bounds(y, map[node]graph.Interval{x: {Low: g.Column(cells, 0), High: g.Column(cells, 1)}})
+		bounds := CompileFunction([]node{b.Low, b.High}, 0).NewEvaluator().At(nil).Rows(n-9, xs, Pad(xs[9:n:n]))
+		for i := range n - 9 {
+			for _, v := range out[0][i : i+10] {
+				if slack := 1e-13 * math.Abs(v); v < bounds[0][i]-slack || v > bounds[1][i]+slack {
+					t.Fatalf("%s near %v is %v, outside [%v, %v]", f.name, xs[i], v, bounds[0][i], bounds[1][i])
+				}
+			}
+		}
+	}
+}
+
+// randomFormula returns a smooth, positive formula of the leaves, and a plain Go twin of it.
+func randomFormula(r *rand.Rand, leaves []node, depth int) (node, func([]float64) float64) {
+	if depth == 0 {
+		i := r.IntN(len(leaves))
+		return leaves[i], func(v []float64) float64 { return v[i] }
+	}
+	a, fa := randomFormula(r, leaves, depth-1)
+	b, fb := randomFormula(r, leaves, r.IntN(depth))
+	switch r.IntN(5) {
+	case 0:
+		return a.Add(b.Scale(3)), func(v []float64) float64 { return fa(v) + 3*fb(v) }
+	case 1:
+		return a.Mul(b), func(v []float64) float64 { return fa(v) * fb(v) }
+	case 2:
+		return a.Div(b), func(v []float64) float64 { return fa(v) / fb(v) }
+	case 3:
+		return a.Sub(b).Square().Plus(1).Sqrt(), func(v []float64) float64 { return math.Hypot(fa(v)-fb(v), 1) }
+	}
+	return a.Div(a.Add(b)).Neg().Exp(), func(v []float64) float64 { return math.Exp(-fa(v) / (fa(v) + fb(v))) }
+}
+
+// The objective nests one sum in another, as a numerically normalised likelihood does.
+func TestRandomLikelihoodsAndTheirDerivatives(t *testing.T) {
+	for seed := range uint64(60) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		variables, rows, lane := 2+19*r.IntN(2), r.IntN(200), r.IntN(64)
+		g, events := graph.New(), &graph.Table{}
+		points := &graph.Table{Static: [][]float64{grid(1, 2, 70)}, Rows: 70, Source: graph.NoData}
+		var theta []node
+		var at []float64
+		for i := range variables {
+			theta, at = append(theta, g.Input(i, graph.PerStep)), append(at, 0.5+r.Float64())
+		}
+		x := g.Column(events, 0)
+		f, twin := randomFormula(r, []node{x, x, theta[0], theta[1], theta[variables-1], g.Input(variables, graph.Static)}, 4)
+		norm := f.Substitute(map[node]node{x: g.Column(points, 0)}).Sum(points)
+		nll := f.Div(norm).Plus(0.01).Log().Sum(events)
+		derived := g.Size()
+		outputs := append([]node{nll}, graph.Gradient(nll, theta)...)
+		outputs = append(outputs, graph.NewDifferentiator(outputs[1:]...).By(theta[0])...)
+		m := Compile(outputs, variables+1, derived).NewMachine()
+		data := Rows{N: rows, Columns: [][]float64{grid(1, 2, rows)}}
+		run := func(i int, shift float64) []float64 {
+			m.Set(lane, 0, append(at, 1.25))
+			m.Inputs()[i][lane] += shift
+			m.Start(lane, []Rows{data})
+			m.Run(1 << lane)
+			out := make([]float64, len(outputs))
+			m.Get(lane, 0, out)
+			return out
+		}
+		value := func(x float64) float64 { return twin([]float64{x, x, at[0], at[1], at[variables-1], 1.25}) }
+		var total, want float64
+		for _, x := range points.Static[0][:70] {
+			total += value(x)
+		}
+		for _, x := range data.Columns[0][:rows] {
+			want += math.Log(value(x)/total + 0.01)
+		}
+		out := run(0, 0)
+		if !near(out[0], want, 1e-12) {
+			t.Fatalf("seed %d: the value is %v, want %v", seed, out[0], want)
+		}
+		for i := range variables {
+			above, below := run(i, 1e-5), run(i, -1e-5)
+			for k, got := range []float64{out[1+i], out[1+variables+i]} {
+				if want := (above[k] - below[k]) / 2e-5; math.Abs(got-want) > 1e-6*(1+math.Abs(want)) {
+					t.Fatalf("seed %d: derivative %d by variable %d is %v, want %v", seed, k+1, i, got, want)
+				}
+			}
+		}
+	}
+}
