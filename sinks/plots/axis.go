@@ -51,6 +51,16 @@ func nameTicks(s scale, fonts *typesetter, pitch vg.Length) []tick {
 
 func (a axis) named() bool { return len(a.Names) > 0 }
 
+// namesEach reports whether positions are just those of the names, all in full view.
+func (a axis) namesEach(positions []float64) bool {
+	for i, v := range positions {
+		if v != float64(i) {
+			return false
+		}
+	}
+	return len(positions) == len(a.Names) && a.shows(-0.5) && a.shows(float64(len(positions))-0.5)
+}
+
 func (a axis) widest() (w vg.Length) {
 	for _, t := range a.ticks {
 		w = max(w, t.label.width)
@@ -66,7 +76,7 @@ func (a axis) labelDepth() vg.Length {
 	if a.turned {
 		return gap + a.widest() + gap
 	}
-	return gap + leading*tickSize
+	return gap + 2 + leading*tickSize
 }
 
 // paintBelow labels a horizontal axis at height y, on a page of the given width.
@@ -77,7 +87,8 @@ func (a axis) paintBelow(s surface, y, width vg.Length) {
 		case a.turned:
 			t.label.paintCentred(s, at, pose{anchor: end, upwards: true})
 		case half <= at.X && at.X+half <= width:
-			block{t.label}.paint(s, at.Add(vg.Point{Y: 1}), pose{anchor: middle})
+			// A little lower, to clear the vertical axis's label at the corner.
+			block{t.label}.paint(s, at.Sub(vg.Point{Y: 1}), pose{anchor: middle})
 		}
 	}
 	a.title.paint(s, vg.Point{X: a.to, Y: y - a.labelDepth()}, pose{anchor: end})

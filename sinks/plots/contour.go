@@ -13,7 +13,7 @@ import (
 func contourPen(m *result.Map, i int) draw.LineStyle {
 	dashes := [][]vg.Length{nil, {6, 3}, {1.7, 2.3}, {7, 2.5, 1.7, 2.5}}
 	if coloured(m) {
-		return pen(rgb(0), 1.3, dashes[i%len(dashes)]...)
+		return pen(rgb(0), 1.7, dashes[i%len(dashes)]...)
 	}
 	return pen(colourOf(result.Colour(i)), 1.7, dashes[i%len(dashes)]...)
 }

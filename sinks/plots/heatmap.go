@@ -117,7 +117,7 @@ func (h *heatMap) paint(s surface, p *panel) {
 		}
 	}
 	s.image(p.frame.Rectangle, img)
-	if p.x.named() && p.y.named() {
+	if p.x.namesEach(h.X) && p.y.namesEach(h.Y) {
 		h.paintValues(s, p)
 	}
 }
@@ -137,7 +137,7 @@ func (h *heatMap) paintValues(s surface, p *panel) {
 		}
 	}
 	for k, z := range h.Z {
-		if at := p.at(h.X[k%len(h.X)], h.Y[k/len(h.X)]); finite(z) && p.frame.Contains(at) {
+		if at := p.at(h.X[k%len(h.X)], h.Y[k/len(h.X)]); finite(z) {
 			values[k].paintCentred(s, at, pose{anchor: middle, white: isDark(h.palette[h.shade(z)])})
 		}
 	}

@@ -3,6 +3,7 @@ package plots
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
 
@@ -11,7 +12,7 @@ import (
 
 const (
 	leader       vg.Length = 7  // the line from the frame to a mark's label
-	calloutWidth vg.Length = 75 // beyond which a label beside the frame wraps
+	calloutWidth vg.Length = 60 // beyond which a label beside the frame wraps
 )
 
 // A callout is the label of a mark, outside the frame. Its positions count
@@ -31,16 +32,26 @@ func callouts(marks []result.Mark, vertical bool, s scale, fonts *typesetter) []
 	for _, m := range marks {
 		c := callout{mark: s.at(m.At) - min(s.from, s.to)}
 		if vertical {
-			c.text = fonts.wrap(m.Label, smallSize, max(s.length()/vg.Length(len(marks))-2*gap, 50), 4)
+			c.text = calloutText(m.Label, s.length()/vg.Length(len(marks))-2*gap, fonts)
 			c.size = c.text.width() + 1.9*gap
 		} else {
-			c.text = fonts.wrap(m.Label, smallSize, calloutWidth, 4)
+			c.text = calloutText(m.Label, calloutWidth, fonts)
 			c.size = c.text.height()
 		}
 		cs = append(cs, c)
 	}
 	slices.SortStableFunc(cs, func(a, b callout) int { return cmp.Compare(a.mark, b.mark) })
 	return spread(cs, -gap, s.length()+gap)
+}
+
+// calloutText wraps a label to width, or wider if that keeps its words whole.
+func calloutText(label string, width vg.Length, fonts *typesetter) block {
+	const lines, widest = 4, 120
+	need := 1.4 * fonts.set(label, smallSize).width / lines
+	for word := range strings.FieldsSeq(label) {
+		need = max(need, fonts.set(word, smallSize).width)
+	}
+	return fonts.wrap(label, smallSize, max(width, min(need, widest)), lines)
 }
 
 // spread moves sorted callouts apart, between lo and hi. If they cannot all

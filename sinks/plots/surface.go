@@ -49,6 +49,13 @@ func (p pose) turn(v vg.Point) vg.Point {
 	return v
 }
 
+// placing returns the map to the page from l's own coordinates, which count from
+// the left end of its baseline.
+func (p pose) placing(l line, baseline vg.Point) func(vg.Point) vg.Point {
+	shift := vg.Point{X: -l.width * vg.Length(p.anchor) / 2}
+	return func(v vg.Point) vg.Point { return baseline.Add(p.turn(v.Add(shift))) }
+}
+
 // A canvas is a surface on one of gonum's. It draws text as outlines, because
 // the PDF canvas garbles all but ASCII, and so that both formats look alike.
 type canvas struct {
@@ -64,9 +71,21 @@ func newPNG(size vg.Point, fonts *typesetter) *canvas {
 }
 
 func newPDF(size vg.Point, fonts *typesetter) *canvas {
-	c := vgpdf.New(size.X, size.Y)
+	c := pdfCanvas{vgpdf.New(size.X, size.Y)}
 	// vgpdf takes premultiplied channels for plain ones, which would darken a tint.
 	return &canvas{draw.New(c), c, fonts, func(c color.NRGBA) color.Color { return color.RGBA(c) }}
+}
+
+// A pdfCanvas puts right vgpdf's images, which it draws upside down.
+type pdfCanvas struct{ *vgpdf.Canvas }
+
+func (c pdfCanvas) DrawImage(r vg.Rectangle, img image.Image) {
+	c.SetColor(color.Black) // the last colour's opacity also applies to images
+	c.Push()
+	defer c.Pop()
+	c.Translate(vg.Point{Y: r.Min.Y + r.Max.Y})
+	c.Scale(1, -1)
+	c.Canvas.DrawImage(r, img)
 }
 
 func (c *canvas) stroke(pen draw.LineStyle, lines ...[]vg.Point) {
@@ -97,8 +116,7 @@ func (c *canvas) dots(colour color.NRGBA, radius vg.Length, centres ...vg.Point)
 }
 
 func (c *canvas) text(l line, baseline vg.Point, how pose) {
-	shift := vg.Point{X: -l.width * vg.Length(how.anchor) / 2}
-	path := c.fonts.outline(l, func(p vg.Point) vg.Point { return baseline.Add(how.turn(p.Add(shift))) })
+	path := c.fonts.outline(l, how.placing(l, baseline))
 	if len(path) == 0 {
 		return
 	}
@@ -109,7 +127,4 @@ func (c *canvas) text(l line, baseline vg.Point, how pose) {
 	c.Fill(path)
 }
 
-func (c *canvas) image(r vg.Rectangle, img image.Image) {
-	c.SetColor(color.Black) // in a PDF, the last colour's opacity also applies to images
-	c.DrawImage(r, img)
-}
+func (c *canvas) image(r vg.Rectangle, img image.Image) { c.DrawImage(r, img) }

@@ -108,33 +108,25 @@ func (s *svg) dots(c color.NRGBA, radius vg.Length, centres ...vg.Point) {
 	s.path(fmt.Sprintf(`stroke="%s" stroke-width="%d" stroke-linecap="round"`, hex(c), tenths(2*radius)), "h0", lines)
 }
 
+// text pins each run to its place and length, so that a reader's wider font
+// cannot make labels collide or move an accent off its letter.
 func (s *svg) text(l line, baseline vg.Point, how pose) {
-	if len(l.runs) == 0 {
-		return
-	}
-	p := s.point(baseline)
-	s.printf(`<text x="%d" y="%d" font-size="%d"`, p.X, p.Y, tenths(l.size))
-	if how.anchor != start {
-		s.printf(` text-anchor="%s"`, [...]string{middle: "middle", end: "end"}[how.anchor])
-	}
-	if how.upwards {
-		s.printf(` transform="rotate(-90 %d %d)"`, p.X, p.Y)
-	}
-	if how.white {
-		s.printf(` fill="#fff"`)
-	}
-	s.printf(">")
-	rise := 0
+	place := how.placing(l, baseline)
 	for _, r := range l.runs {
-		dx, dy := tenths(r.dx), rise-tenths(r.rise)
-		if dx == 0 && dy == 0 && r.size == l.size {
-			s.buf.WriteString(s.escape(r.text))
-		} else {
-			s.printf(`<tspan dx="%d" dy="%d" font-size="%d">%s</tspan>`, dx, dy, tenths(r.size), s.escape(r.text))
+		p := s.point(place(vg.Point{X: r.x, Y: r.rise}))
+		s.printf(`<text x="%d" y="%d" font-size="%d" textLength="%d" lengthAdjust="spacingAndGlyphs"`,
+			p.X, p.Y, tenths(r.size), tenths(r.width))
+		if strings.Contains(r.text, " ") {
+			s.printf(` xml:space="preserve"`)
 		}
-		rise -= dy
+		if how.upwards {
+			s.printf(` transform="rotate(-90 %d %d)"`, p.X, p.Y)
+		}
+		if how.white {
+			s.printf(` fill="#fff"`)
+		}
+		s.printf(">%s</text>\n", s.escape(r.text))
 	}
-	s.printf("</text>\n")
 }
 
 func (s *svg) image(r vg.Rectangle, img image.Image) {

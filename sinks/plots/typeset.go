@@ -18,7 +18,7 @@ import (
 const em fixed.Int26_6 = 2048
 
 // A typesetter measures and outlines the text of one figure. Liberation Sans has
-// the widths of Arial and Helvetica, so the measures also hold for a browser.
+// the widths of Arial and Helvetica, one of which most browsers have.
 // DejaVu Sans supplies the symbols it lacks.
 type typesetter struct {
 	fonts  []*sfnt.Font
@@ -39,10 +39,10 @@ type line struct {
 	width, size vg.Length
 }
 
-// A run starts dx after the end of the one before, at rise above the baseline.
+// A run is text of one size, starting x along the line and rise above its baseline.
 type run struct {
-	text           string
-	size, dx, rise vg.Length
+	text                 string
+	size, x, rise, width vg.Length
 }
 
 func newTypesetter() (*typesetter, error) {
@@ -83,14 +83,14 @@ func inEms(v fixed.Int26_6) vg.Length { return vg.Length(v) / vg.Length(em) }
 // fonts lack most of the former and put the latter right only over some letters.
 func (t *typesetter) set(s string, size vg.Length) line {
 	l := line{size: size}
-	var base glyph     // what an accent would sit on
-	var owed vg.Length // from the end of an accent to the end of its letter
+	var base glyph    // what an accent would sit on
+	joinable := false // whether the last run ends where the next letter starts
 	for _, r := range s {
 		if mark, ok := accent(r); ok && len(l.runs) > 0 {
 			g := t.glyph(mark)
 			lift := max(0, base.top-t.glyph('x').top-0.03) * size
-			l.runs = append(l.runs, run{string(mark), size, owed - (base.advance+g.advance)*size/2, lift})
-			owed = (base.advance - g.advance) * size / 2
+			l.runs = append(l.runs, run{string(mark), size, l.width - (base.advance+g.advance)*size/2, lift, g.advance * size})
+			joinable = false
 			base.top = g.top + lift/size
 			continue
 		}
@@ -99,10 +99,10 @@ func (t *typesetter) set(s string, size vg.Length) line {
 		}
 		r, level := script.Split(r)
 		next := scriptRun(r, level, size)
-		next.dx, owed = owed, 0
 		base = t.glyph(r)
-		l.width += base.advance * next.size
-		l.add(next)
+		next.width = base.advance * next.size
+		l.add(next, joinable)
+		joinable = true
 	}
 	return l
 }
@@ -117,10 +117,13 @@ func scriptRun(r rune, level script.Level, size vg.Length) run {
 	return run{text: string(r), size: size}
 }
 
-func (l *line) add(next run) {
-	if n := len(l.runs); n > 0 {
-		if last := &l.runs[n-1]; next.dx == 0 && last.size == next.size && last.rise == next.rise {
+func (l *line) add(next run, joinable bool) {
+	next.x = l.width
+	l.width += next.width
+	if joinable {
+		if last := &l.runs[len(l.runs)-1]; last.size == next.size && last.rise == next.rise {
 			last.text += next.text
+			last.width += next.width
 			return
 		}
 	}
@@ -142,13 +145,11 @@ func accent(r rune) (rune, bool) {
 	return r, false
 }
 
-// outline returns the glyphs of l as a path; place maps the line's own
-// coordinates, from the left end of its baseline, to the page.
+// outline returns the glyphs of l as a path, which place maps to the page.
 func (t *typesetter) outline(l line, place func(vg.Point) vg.Point) vg.Path {
 	var path vg.Path
-	var x vg.Length
 	for _, run := range l.runs {
-		x += run.dx
+		x := run.x
 		for _, r := range run.text {
 			g := t.glyph(r)
 			// A glyph that fails to load has no segments and leaves a gap.
