@@ -39,6 +39,7 @@ const (
 	Hazard
 	Sin
 	Cos
+	Atan
 	ExpMoment
 	FaddeevaRe
 	FaddeevaIm

@@ -19,6 +19,19 @@ func sine(x *Node, shift float64) *Node {
 	return r.Square().Polynomial(series...).Mul(r).Mul(odd.Scale(2).From(1))
 }
 
+// arcTangent halves the angle three times, after which a short Taylor series does.
+func arcTangent(x *Node) *Node {
+	x = x.AtLeast(-1e100).AtMost(1e100)
+	for range 3 {
+		x = x.Div(x.Square().Plus(1).Sqrt().Plus(1))
+	}
+	series := make([]float64, 12)
+	for i := range series {
+		series[i] = 8 * float64(1-i%2*2) / float64(2*i+1)
+	}
+	return x.Square().Polynomial(series...).Mul(x)
+}
+
 // expMoment returns ∫₀¹ tᵏ e^{xt} dt: a series near 0, where the recurrence cancels.
 func expMoment(x *Node, k int) *Node {
 	series, factorial := make([]float64, 15), 1.0

@@ -29,6 +29,9 @@ func (n *Node) Sin() *Node { return call(Sin, 0, n, nil) }
 // Cos returns the cosine.
 func (n *Node) Cos() *Node { return call(Cos, 0, n, nil) }
 
+// Atan returns the arc tangent.
+func (n *Node) Atan() *Node { return call(Atan, 0, n, nil) }
+
 // ExpRel returns (eⁿ - 1)/n, which is smooth at 0.
 func (n *Node) ExpRel() *Node { return call(ExpMoment, 0, n, nil) }
 
@@ -64,6 +67,9 @@ func specialOf(op Op) special {
 	case Cos:
 		return special{define: func(x, _ *Node, _ int) *Node { return sine(x, 0.5) },
 			partials: func(_, x, _ *Node) (_, _ *Node) { return x.Sin().Neg(), nil }}
+	case Atan:
+		return special{trend: +1, define: func(x, _ *Node, _ int) *Node { return arcTangent(x) },
+			partials: func(_, x, _ *Node) (_, _ *Node) { return x.Square().Plus(1).Recip(), nil }}
 	case ExpMoment:
 		return special{trend: +1, define: func(x, _ *Node, order int) *Node { return expMoment(x, order) },
 			partials: func(n, x, _ *Node) (_, _ *Node) { return call(ExpMoment, n.Index+1, x, nil), nil }}

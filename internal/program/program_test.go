@@ -35,6 +35,7 @@ var functions = []struct {
 	{"log erfc", node.LogErfc, func(x float64) float64 { return math.Log(math.Erfc(x)) }, -5, 20},
 	{"sin", node.Sin, math.Sin, -300, 300},
 	{"cos", node.Cos, math.Cos, -300, 300},
+	{"atan", node.Atan, math.Atan, -30, 30},
 	{"exprel", node.ExpRel, func(x float64) float64 { return math.Expm1(x) / x }, -3, 3},
 	{"power", func(x node) node { return x.Pow(x.Graph.Const(-5)).Add(x.Pow(x)) }, func(x float64) float64 { return math.Pow(x, -5) + math.Pow(x, x) }, 0.5, 9},
 	{"select", func(x node) node { return x.Above(1).Select(x.Plus(-0.9).Sqrt(), x.Abs().Min(x.Square().Plus(0.2))) },

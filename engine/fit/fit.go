@@ -1,0 +1,255 @@
+// Package fit minimises likelihoods, many at a time.
+//
+// Up to 64 fits run side by side, one in each vector lane. Small and sparse
+// models take exact Newton steps, which are computed on the tape as well; large
+// ones take quasi-Newton steps on the Hessian of the Asimov data. Bounds are true
+// bounds, and all lengths are in units of the Asimov errors, so units do not
+// matter. A fit that stalls is repeated by a slower, more cautious method.
+package fit
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"toymc/internal/graph"
+	"toymc/internal/program"
+	"toymc/models"
+)
+
+// Status says how a fit ended.
+type Status uint8
+
+// The ways for a fit to end.
+const (
+	Converged  Status = iota // on a bound or not
+	Impossible               // the data have no likelihood at any start; NLL is +Inf
+	Stalled
+	Inaccurate
+	Undefined // set by a study, for a statistic without a value
+)
+
+func (s Status) String() string {
+	return [...]string{"ok", "impossible", "stalled", "inaccurate", "undefined"}[s]
+}
+
+// Why explains a status.
+func (s Status) Why() string {
+	return [...]string{"the fit converged", "the model cannot give these data", "the fit found no minimum",
+		"the fit ended where a numerical integral is not accurate", "the statistic is undefined"}[s]
+}
+
+// Job is one fit.
+type Job struct {
+	Data *models.Data
+	X    []float64 // all parameters: the start, and afterwards the minimum
+	Held []int     // free parameters that stay at their start
+	// Errors, if not nil, gets the Hessian error of each free parameter, or NaN where there is none.
+	// Covariance, if not nil as well, gets their whole matrix.
+	Errors, Covariance []float64
+
+	NLL     float64
+	Status  Status
+	OnBound bool // a parameter ended on a bound, or an expectation at zero
+
+	optional bool // one of several starts, and not worth rescuing
+}
+
+// Problem is a model's compiled likelihood. It may be shared.
+type Problem struct {
+	Model         *models.Model
+	low, high     []float64
+	plain, walled func() *objective
+	value         func() *program.Program   // the NLL, the walls and the errors of quadrature
+	slope         []func() *program.Program // the derivative by one parameter
+	guarded       bool                      // the last two are not zero
+	hasWalls      bool
+}
+
+// NewProblem returns the problem of fitting a model.
+func NewProblem(m *models.Model) *Problem {
+	nll, walls, mistakes := m.Likelihood()
+	p := &Problem{Model: m, guarded: !walls.Is(0) || !mistakes.Is(0), hasWalls: !walls.Is(0)}
+	for i, x := range m.Parameters[:m.Free] {
+		p.low, p.high = append(p.low, x.Low), append(p.high, x.High)
+		p.slope = append(p.slope, sync.OnceValue(func() *program.Program {
+			f, x := p.function(false)
+			derived := f.Graph.Size()
+			return program.Compile(graph.Gradient(f, x[i:i+1]), m.Inputs(), derived)
+		}))
+	}
+	p.plain = sync.OnceValue(func() *objective { return p.newObjective(false) })
+	p.walled = sync.OnceValue(func() *objective { return p.newObjective(true) })
+	p.value = sync.OnceValue(func() *program.Program { return m.Compile(nll, walls, mistakes) })
+	return p
+}
+
+// Cost estimates the nanoseconds of one fit, given the rows of the data's tables.
+func (p *Problem) Cost(rows []float64) float64 {
+	o, n := p.plain(), float64(p.Model.Free)
+	if o.newton {
+		return 3.5 * (40 + 8*n + o.step.Cost(rows))
+	}
+	return 14 * (40*n + 0.02*n*n + o.step.Cost(rows))
+}
+
+// Fitter fits in one goroutine.
+type Fitter struct {
+	*Problem
+	// Starts is the number of further starting points that each fit tries.
+	Starts int
+	// Deepest is the highest number of a start that has found a clearly lower minimum than those before it.
+	Deepest int
+	// Tight asks for convergence to rounding, as is affordable for observed data.
+	Tight bool
+	// Trace, if set, sees each point that is tried.
+	Trace func(x []float64, nll float64)
+
+	solvers  [2]*solver // without and with the walls
+	values   *program.Machine
+	slopes   map[int]*program.Machine
+	origins  []float64
+	variants Arena
+	queue    []*Job
+}
+
+// NewFitter returns a fitter.
+func (p *Problem) NewFitter() *Fitter { return &Fitter{Problem: p} }
+
+func (f *Fitter) solver(walled bool) *solver {
+	i, objective := 0, f.plain
+	if walled {
+		i, objective = 1, f.walled
+	}
+	if f.solvers[i] == nil {
+		f.solvers[i] = newSolver(f, objective())
+	}
+	return f.solvers[i]
+}
+
+// Fit minimises each job. A job's result does not depend on the other jobs.
+func (f *Fitter) Fit(ref *Reference, jobs []Job) {
+	if f.Starts == 0 && len(f.Model.Choices) == 0 {
+		f.minimise(ref, jobs)
+		return
+	}
+	for chunk := range slices.Chunk(jobs, max(1, 512/(1+f.Starts))) {
+		f.search(ref, chunk)
+	}
+}
+
+// minimise finds the minimum that lies downhill of each job's start.
+func (f *Fitter) minimise(ref *Reference, jobs []Job) {
+	n := f.Model.Free
+	f.origins, f.queue = f.origins[:0], f.queue[:0]
+	for i := range jobs {
+		f.origins, f.queue = append(f.origins, jobs[i].X[:n]...), append(f.queue, &jobs[i])
+	}
+	f.solver(false).descend(ref, f.queue, 0)
+	rescue := f.queue[:0]
+	trouble := func(i int, behindWall bool) {
+		if job := &jobs[i]; job.optional && behindWall {
+			job.Status = Stalled
+		} else if !job.optional && (behindWall || job.Status != Converged) {
+			if rescue = append(rescue, job); f.hasWalls {
+				copy(job.X, f.origins[i*n:][:n])
+			}
+		}
+	}
+	if f.guarded {
+		f.inspect(len(jobs), func(i int) *Job { return &jobs[i] }, func(i int, _, walls float64) { trouble(i, !(walls <= models.WallGive)) })
+	} else {
+		for i := range jobs {
+			trouble(i, false)
+		}
+	}
+	if f.hasWalls {
+		f.behindWalls(ref, rescue)
+		return
+	}
+	for _, job := range rescue {
+		if job.Status != Inaccurate {
+			f.solver(false).careful(ref, job, 0)
+		}
+	}
+}
+
+// inspect evaluates each job at its X. It marks those whose quadrature is not accurate there.
+func (f *Fitter) inspect(n int, job func(int) *Job, see func(i int, nll, walls float64)) {
+	const worstQuadrature = 1e-4
+	if f.values == nil {
+		f.values = f.value().NewMachine()
+	}
+	nll, walls, mistakes := f.values.Output(0), f.values.Output(1), f.values.Output(2)
+	f.Model.Each(f.values, n, func(i int) ([]float64, *models.Data) { return job(i).X, job(i).Data }, func(i, lane int) {
+		if mistakes[lane] > worstQuadrature && job(i).Status == Converged {
+			job(i).Status = Inaccurate
+		}
+		see(i, nll[lane], walls[lane])
+	})
+}
+
+// behindWalls fits with a penalty on negative expectations, which stiffens until they vanish.
+func (f *Fitter) behindWalls(ref *Reference, jobs []*Job) {
+	for stiffness := 10.0; len(jobs) > 0; stiffness *= 100 {
+		s := f.solver(true)
+		s.descend(ref, jobs, stiffness)
+		for _, job := range jobs {
+			if job.Status != Converged {
+				s.careful(ref, job, stiffness)
+			}
+		}
+		var again []*Job
+		f.inspect(len(jobs), func(i int) *Job { return jobs[i] }, func(i int, _, walls float64) {
+			switch job := jobs[i]; {
+			case walls == 0 || job.Status != Converged:
+			case walls > models.WallGive/10 && stiffness < 1e10:
+				again = append(again, job)
+			case walls*stiffness > 0.01:
+				job.Status, job.NLL = Impossible, math.Inf(1)
+			default:
+				job.OnBound, job.NLL = true, job.NLL+walls*stiffness/2 // what an infinitely stiff wall would add
+				for k := range job.Errors {
+					job.Errors[k] = math.NaN()
+				}
+			}
+		})
+		jobs = again
+	}
+}
+
+// Evaluate sets each job's NLL at its X, without fitting. It is +Inf where the data are impossible.
+func (f *Fitter) Evaluate(jobs []Job) {
+	f.inspect(len(jobs), func(i int) *Job { return &jobs[i] }, func(i int, nll, walls float64) {
+		if jobs[i].NLL = nll; !(nll < math.Inf(1)) || walls > models.WallGive {
+			jobs[i].NLL, jobs[i].Status = math.Inf(1), Impossible
+		}
+	})
+}
+
+// Arena hands out jobs and numbers that last until its next Reset, so that steady work allocates nothing.
+type Arena struct {
+	jobs    []Job
+	numbers []float64
+}
+
+// Reset takes back all that was handed out.
+func (a *Arena) Reset() { a.jobs, a.numbers = a.jobs[:0], a.numbers[:0] }
+
+// Jobs returns an empty list with room for n jobs.
+func (a *Arena) Jobs(n int) []Job { return take(&a.jobs, n)[:0] }
+
+// Numbers returns n numbers of any value.
+func (a *Arena) Numbers(n int) []float64 { return take(&a.numbers, n) }
+
+// Copy returns a copy of x.
+func (a *Arena) Copy(x []float64) []float64 { return append(a.Numbers(len(x))[:0], x...) }
+
+func take[T any](pool *[]T, n int) []T {
+	if len(*pool)+n > cap(*pool) || *pool == nil {
+		*pool = make([]T, 0, max(n, 2*cap(*pool), 16))
+	}
+	from := len(*pool)
+	*pool = (*pool)[:from+n]
+	return (*pool)[from : from+n : from+n]
+}

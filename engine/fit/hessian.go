@@ -1,0 +1,85 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"toymc/internal/vec"
+)
+
+// readHessian fills the solver's matrix from a lane of the Newton program.
+func (s *solver) readHessian(lane int) {
+	s.matrix = append(s.matrix[:0], make([]float64, s.n*s.n)...)
+	for k, e := range s.entries {
+		h := s.machine.Output(3 + 2*s.n + k)[lane]
+		s.matrix[e[0]*s.n+e[1]], s.matrix[e[1]*s.n+e[0]] = h, h
+	}
+}
+
+// hessianByProducts fills the solver's matrix with the Hessian's products with the unit vectors, one in each lane.
+func (s *solver) hessianByProducts(job *Job, stiffness float64) {
+	if s.curves == nil {
+		s.curves = s.curve().NewMachine()
+	}
+	s.matrix = slices.Grow(s.matrix[:0], s.n*s.n)[:s.n*s.n]
+	inputs, width := s.curves.Inputs(), min(job.Data.Lanes(), s.n)
+	for lane := range width {
+		s.fitter.Model.Load(s.curves, lane, job.X, job.Data)
+		inputs[s.inputs-1][lane] = stiffness
+	}
+	for first := 0; first < s.n; first += width {
+		lanes := min(width, s.n-first)
+		for k := range s.n {
+			if inputs[s.inputs+k] = (vec.Slot{}); first <= k && k < first+lanes {
+				inputs[s.inputs+k][k-first] = 1
+			}
+		}
+		s.curves.Run(1<<lanes - 1)
+		for lane := range lanes {
+			s.curves.Get(lane, 0, s.matrix[(first+lane)*s.n:][:s.n])
+		}
+	}
+}
+
+// derivatives returns the objective at the job's X, and fills the gradient and the solver's matrix.
+func (s *solver) derivatives(job *Job, stiffness float64, gradient []float64) float64 {
+	s.fitter.Model.Load(s.machine, 0, job.X, job.Data)
+	s.machine.Inputs()[s.inputs-1][0] = stiffness
+	s.machine.Run(1)
+	if s.machine.Get(0, 1, gradient); s.newton {
+		s.readHessian(0)
+	} else {
+		s.hessianByProducts(job, stiffness)
+	}
+	return s.machine.Output(0)[0]
+}
+
+// errors inverts the solver's matrix into the job's errors. It takes the full
+// Hessian, on a bound too; only if that is not positive definite are the
+// parameters on a bound, and those that nothing depends on there, left out.
+func (s *solver) errors(ref *Reference, job *Job) {
+	held := func(i int) bool { return slices.Contains(job.Held, i) }
+	definite := s.factor.factorise(s.matrix, ref.curvature, 0, held)
+	if !definite {
+		definite = s.factor.factorise(s.matrix, ref.curvature, 0, func(i int) bool {
+			return held(i) || job.X[i] <= s.fitter.low[i] || job.X[i] >= s.fitter.high[i] || math.Abs(s.matrix[i*s.n+i]) <= flat*ref.curvature[i]
+		})
+	}
+	for i := range job.Errors {
+		job.Errors[i] = math.NaN()
+	}
+	for i := range job.Covariance {
+		job.Covariance[i] = math.NaN()
+	}
+	if !definite {
+		return
+	}
+	for k, i := range s.factor.order {
+		if job.Errors[i] = math.Sqrt(s.factor.variance(k)); job.Covariance != nil {
+			row := job.Covariance[i*s.n:][:s.n]
+			clear(row)
+			row[i] = 1
+			s.factor.solve(row)
+		}
+	}
+}

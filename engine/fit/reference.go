@@ -1,0 +1,100 @@
+package fit
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"toymc/internal/vec"
+)
+
+// Reference is what fits near one set of parameter values learn from the Asimov data there. It may be shared.
+type Reference struct {
+	Start []float64 // where fits begin
+	Scale []float64 // each free parameter's error with the others fixed, or a typical size if it has none
+	Error []float64 // and with the others free: the minimum variance bound; NaN if there is none
+
+	curvature []float64 // 1/Scale²
+	factor    ldl
+	inverse   func() (*vec.Tape, []float64)
+}
+
+// Reference prepares fits to data like those at theta. Its error says why no data could be drawn there.
+func (f *Fitter) Reference(theta []float64) (*Reference, error) {
+	asimov, err := f.Model.Asimov(theta)
+	if err != nil {
+		return nil, err
+	}
+	n, s := f.Model.Free, f.solver(false)
+	r := &Reference{Start: slices.Clone(theta), Scale: make([]float64, n), Error: make([]float64, n), curvature: make([]float64, n)}
+	s.derivatives(&Job{Data: asimov, X: theta}, 0, r.Scale)
+	for i, h := range s.matrix {
+		if math.IsNaN(h) || math.IsInf(h, 0) {
+			s.matrix[i] = 0
+		}
+	}
+	for i, p := range f.Model.Parameters[:n] {
+		if r.Scale[i] = 1 / math.Sqrt(s.matrix[i*n+i]); !(r.Scale[i] < math.Inf(1)) {
+			r.Scale[i] = typicalSize(theta[i], p.Value, p.Low, p.High)
+		}
+		r.Scale[i] = min(r.Scale[i], p.High-p.Low)
+		if r.curvature[i] = 1 / (r.Scale[i] * r.Scale[i]); p.Start != nil {
+			r.Start[i] = *p.Start
+		}
+	}
+	s.errors(r, &Job{X: theta, Errors: r.Error})
+	for damping := 0.0; !r.factor.factorise(s.matrix, r.curvature, damping, func(int) bool { return false }) && damping < 10; {
+		damping = max(1e-2, 10*damping)
+	}
+	r.inverse = sync.OnceValues(r.factor.tape)
+	return r, nil
+}
+
+func typicalSize(x, declared, low, high float64) float64 {
+	for _, size := range []float64{(high - low) / 20, math.Abs(x), math.Abs(declared)} {
+		if size > 0 && !math.IsInf(size, 0) {
+			return size
+		}
+	}
+	return 1
+}
+
+// Spread returns the error of parameter i or, if it has none, its scale.
+func (r *Reference) Spread(i int) float64 {
+	if r.Error[i] < math.Inf(1) {
+		return r.Error[i]
+	}
+	return r.Scale[i]
+}
+
+// tape returns a tape that does `solve` on the slots, for all lanes at once, and its scalars.
+func (f *ldl) tape() (*vec.Tape, []float64) {
+	var instrs []vec.Instr
+	var scalars []float64
+	n := len(f.order)
+	slot := func(k int) vec.Operand { return vec.Operand{Place: vec.InSlot, Index: f.order[k]} }
+	scalar := func(v float64) vec.Operand {
+		scalars = append(scalars, v)
+		return vec.Operand{Place: vec.InScalar, Index: len(scalars) - 1}
+	}
+	subtract := func(k int, entry float64) {
+		if entry != 0 {
+			instrs = append(instrs, vec.Instr{Op: vec.SubMul, A: slot(k), B: scalar(entry)})
+		}
+	}
+	for l := range n {
+		instrs = append(instrs, vec.Instr{Op: vec.Load, A: slot(l)})
+		for k := range l {
+			subtract(k, f.upper[k*n+l])
+		}
+		instrs = append(instrs, vec.Instr{Op: vec.Store, A: slot(l)})
+	}
+	for k := n - 1; k >= 0; k-- {
+		instrs = append(instrs, vec.Instr{Op: vec.Load, A: slot(k)}, vec.Instr{Op: vec.Mul, A: scalar(1 / f.pivots[k])})
+		for l := k + 1; l < n; l++ {
+			subtract(l, f.upper[k*n+l])
+		}
+		instrs = append(instrs, vec.Instr{Op: vec.Store, A: slot(k)})
+	}
+	return vec.Link(instrs), scalars
+}

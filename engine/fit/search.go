@@ -1,0 +1,109 @@
+package fit
+
+import (
+	"math"
+	"slices"
+)
+
+// Lower is the fall of the NLL that counts as another minimum, and not as the tolerance of a fit.
+const Lower = 2e-4
+
+// search fits each job with every combination of alternative shapes and from several starts, and keeps the best.
+func (f *Fitter) search(ref *Reference, jobs []Job) {
+	combinations := 1
+	for _, c := range f.Model.Choices {
+		combinations *= len(c.Shapes)
+	}
+	each := combinations * (1 + f.Starts)
+	f.variants.Reset()
+	variants := f.variants.Jobs(each * len(jobs))
+	for _, job := range jobs {
+		for v := range each {
+			variant := Job{Data: job.Data, X: f.variants.Copy(job.X), Held: job.Held, optional: v >= combinations}
+			f.choose(&variant, v%combinations)
+			if variant.optional {
+				f.displace(ref, variant.X, variant.Held, v/combinations, 1)
+			}
+			variants = append(variants, variant)
+		}
+	}
+	f.minimise(ref, variants)
+	winners := f.variants.Jobs(len(jobs))
+	var wanted []*Job
+	for i := range jobs {
+		best := f.pick(variants[i*each:][:each], combinations)
+		job := &jobs[i]
+		job.NLL, job.Status, job.OnBound = best.NLL, best.Status, best.OnBound
+		if copy(job.X, best.X); job.Errors != nil {
+			winners, wanted = append(winners, Job{Data: job.Data, X: best.X, Held: best.Held, Errors: job.Errors, Covariance: job.Covariance}), append(wanted, job)
+		}
+	}
+	f.minimise(ref, winners)
+	for i, job := range wanted {
+		if job.Status == Converged {
+			job.Status = winners[i].Status
+		}
+	}
+}
+
+// choose sets a job to one combination of shapes.
+func (f *Fitter) choose(job *Job, combination int) {
+	for _, c := range f.Model.Choices {
+		k := combination % len(c.Shapes)
+		job.X[c.Parameter], job.Held, combination = float64(k), slices.Concat(job.Held, c.Idle[k]), combination/len(c.Shapes)
+	}
+}
+
+// pick returns the lowest of one job's variants, with the penalties of its shapes added.
+func (f *Fitter) pick(variants []Job, combinations int) *Job {
+	best := &variants[0]
+	for v := range variants {
+		job := &variants[v]
+		for _, c := range f.Model.Choices {
+			job.NLL += c.Penalty[int(job.X[c.Parameter])]
+		}
+		// Within the tolerance the earlier start stands, so that equal minima are not mixed.
+		if lower := job.NLL < best.NLL-Lower; job.Status == Converged && (lower || best.Status != Converged && job.NLL < best.NLL+Lower) {
+			if best = job; lower {
+				f.Deepest = max(f.Deepest, v/combinations)
+			}
+		} else if lower && !job.optional {
+			best = job
+		}
+	}
+	return best
+}
+
+// displace moves x to start number k. Odd starts lie about an error away. Even ones
+// also spread parameters with a finite range over all of it, as the position of a peak needs.
+func (f *Fitter) displace(ref *Reference, x []float64, held []int, k int, reach float64) {
+	n := f.Model.Free
+	var ranged []int
+	for i := range n {
+		if slices.Contains(held, i) {
+			continue
+		}
+		// Starts come in opposite pairs, so that each parameter is tried on both sides.
+		u := scatter(i, (k+1)/2)
+		x[i] = f.clip(i, x[i]+reach*float64(k%2*2-1)*math.Copysign(0.7+math.Abs(u), u)*min(ref.Spread(i), 3*ref.Scale[i]))
+		if !math.IsInf(f.high[i]-f.low[i], 0) && n <= 32 {
+			ranged = append(ranged, i)
+		}
+	}
+	if k%2 == 1 {
+		return
+	}
+	for j, i := range ranged {
+		if _, u := math.Modf(0.5 + float64(k/2)*math.Phi + float64(j)*math.Sqrt2); scatter(i, -k) > -0.4 {
+			x[i] = f.low[i] + u*(f.high[i]-f.low[i])
+		}
+	}
+}
+
+// scatter hashes two numbers to one between -1 and 1, by the finaliser of SplitMix64.
+func scatter(i, k int) float64 {
+	z := uint64(i+1)*0x9e3779b97f4a7c15 + uint64(k)*0xd1342543de82ef95
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return float64(int64(z^z>>31)) * 0x1p-63
+}

@@ -1,0 +1,59 @@
+package density
+
+import (
+	"math"
+
+	"toymc/internal/graph"
+)
+
+// smeared is exp(-t/τ) for t > 0, convolved with a Gaussian; z = t/σ and r = σ/τ.
+func smeared(z, r node) node {
+	return r.Square().Scale(0.5).Sub(r.Mul(z)).Add(r.Sub(z).Scale(1 / math.Sqrt2).LogErfc()).Exp().Scale(0.5)
+}
+
+// gaussianArea is the probability of a unit Gaussian between a and b.
+func gaussianArea(a, b node) node { return bellArea(a, b).Scale(1 / math.Sqrt(2*math.Pi)) }
+
+// The smeared decay f obeys f' = Gaussian - f/τ, which gives its integral.
+func smearedDecay(x Axis, p []node) Shape {
+	z, r := standard(p[1], p[2]), p[2].Div(p[0])
+	return Shape{smeared(z(x.X), r), func(s Span) node {
+		a, b := z(s.Low), z(s.High)
+		return gaussianArea(a, b).Add(smeared(a, r).Sub(smeared(b, r))).Mul(p[0]).Assume()
+	}}
+}
+
+// smearedWave is the same for exp(-t/τ + iΔm·t), with k = Δm·σ: it is
+// ½ exp(-z²/2) w(ζ) at ζ = (k + i(r - z))/√2. Below the real axis, w(ζ) = 2exp(-ζ²) - w(-ζ).
+func smearedWave(z, r, k node) (re, im node) {
+	depth := r.Sub(z)
+	wr, wi := graph.Faddeeva(k.Scale(1/math.Sqrt2), depth.Abs().Scale(1/math.Sqrt2))
+	below, zero := depth.Below(0), z.Graph.Const(0)
+	size := below.Select(r.Square().Sub(k.Square()).Scale(0.5).Sub(r.Mul(z)).AtMost(0).Exp(), zero)
+	phase, scale := k.Mul(depth).Neg(), bell(z).Scale(0.5)
+	return size.Mul(phase.Cos()).Add(scale.Mul(depth.Sign()).Mul(wr)), size.Mul(phase.Sin()).Add(scale.Mul(wi))
+}
+
+// smearedMixing is exp(-|t|/τ)·(1 + c·cos Δm·t + s·sin Δm·t), convolved with a Gaussian.
+// c and s usually hold the tag, over which it is then normalised too.
+func smearedMixing(x Axis, p []node) Shape {
+	lifetime, dm, c, s, sigma := p[0], p[1], p[2], p[3], p[5]
+	z, r, k := standard(p[4], sigma), sigma.Div(lifetime), dm.Mul(sigma)
+	side := func(z, s node) node {
+		re, im := smearedWave(z, r, k)
+		return smeared(z, r).Add(c.Mul(re)).Add(s.Mul(im))
+	}
+	sideArea := func(a, b, s node) node {
+		area := gaussianArea(a, b)
+		ar, ai := smearedWave(a, r, k)
+		br, bi := smearedWave(b, r, k)
+		re, im, rate := area.Add(ar.Sub(br)), ai.Sub(bi), lifetime.Recip()
+		// The wave's integral is (re + i·im)/(1/τ - iΔm).
+		wave := c.Mul(re.Mul(rate).Sub(im.Mul(dm))).Add(s.Mul(re.Mul(dm).Add(im.Mul(rate)))).Div(rate.Square().Add(dm.Square()))
+		return area.Add(smeared(a, r).Sub(smeared(b, r))).Mul(lifetime).Add(wave)
+	}
+	return Shape{side(z(x.X), s).Add(side(z(x.X).Neg(), s.Neg())), func(span Span) node {
+		a, b := z(span.Low), z(span.High)
+		return sideArea(a, b, s).Add(sideArea(b.Neg(), a.Neg(), s.Neg()))
+	}}
+}

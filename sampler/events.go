@@ -1,0 +1,180 @@
+package sampler
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"toymc/internal/program"
+	"toymc/internal/vec"
+	"toymc/models"
+)
+
+// An envelope draws events from any density, exactly, as a ziggurat does. Each
+// cell is a floor, in which every point is accepted unseen, and a thin cap, in
+// which the density decides. One random word picks a piece by Walker's alias
+// method, and its remaining bits give the first coordinate.
+type envelope struct {
+	region *models.Region
+	theta  []float64
+	cells  []models.Cell
+	slots  []aliasSlot // a power of two of them
+	mean   float64     // of the density, roughly
+}
+
+// An aliasSlot is shared by two pieces. Piece 2i is the floor of cell i, and 2i+1 its cap.
+type aliasSlot struct {
+	cut           uint64 // the first piece has the values below it
+	offset, scale [2]float64
+	piece         [2]int32
+}
+
+// fractionBits is what is left of a word beside the index of a slot.
+const fractionBits = 50
+
+func newEnvelope(region *models.Region, theta []float64, cells int) (*envelope, error) {
+	e := &envelope{region: region, theta: slices.Clone(theta)}
+	var err error
+	if e.cells, err = region.Divide(theta, cells); err != nil {
+		return nil, err
+	}
+	mass := make([]float64, 1<<bits.Len(uint(2*len(e.cells)-1)))
+	total, volume := 0.0, 0.0
+	for i, c := range e.cells {
+		mass[2*i], mass[2*i+1] = c.Floor*c.Volume, max(c.Ceiling-c.Floor, 0)*c.Volume
+		total, volume = total+c.Ceiling*c.Volume, volume+c.Volume
+	}
+	if e.mean = total / volume; !(total > 0) {
+		return nil, region.Fault(theta, "zero everywhere")
+	}
+	var light, heavy []int
+	for i := range mass {
+		if mass[i] *= float64(len(mass)) / total; mass[i] < 1 {
+			light = append(light, i)
+		} else {
+			heavy = append(heavy, i)
+		}
+	}
+	e.slots = make([]aliasSlot, len(mass))
+	fullest := slices.Index(mass, slices.Max(mass))
+	for len(light) > 0 && len(heavy) > 0 {
+		l, h := light[len(light)-1], heavy[len(heavy)-1]
+		e.slots[l], light = e.slot(l, h, mass[l]), light[:len(light)-1]
+		if mass[h] -= 1 - mass[l]; mass[h] < 1 {
+			light, heavy = append(light, h), heavy[:len(heavy)-1]
+		}
+	}
+	for _, i := range append(light, heavy...) { // full, but for rounding
+		e.slots[i] = e.slot(i, fullest, math.Round(min(mass[i], 1)))
+	}
+	return e, nil
+}
+
+func (e *envelope) slot(first, second int, share float64) aliasSlot {
+	const whole = 1 << fractionBits
+	s := aliasSlot{cut: uint64(share * whole), piece: [2]int32{int32(first), int32(second)}}
+	for k, span := range [2][2]float64{{0, float64(s.cut)}, {float64(s.cut), whole}} {
+		if span[1] > span[0] {
+			ends := e.cells[s.piece[k]/2].Ends
+			s.offset[k], s.scale[k] = ends[0], (ends[1]-ends[0])/(span[1]-span[0])
+		}
+	}
+	return s
+}
+
+// eventBuffers are one goroutine's buffers for one region.
+type eventBuffers struct {
+	evaluator *program.Evaluator
+	at        *envelope // for which the evaluator is set
+	pieces    []int32
+	doubtful  []int32 // the rows that fell in a cap
+	points    [][]float64
+}
+
+// draw fills rows with n independent events.
+func (e *envelope) draw(s *Stream, n int, rows *program.Rows, b *eventBuffers) error {
+	rows.N = n
+	for k := range rows.Columns {
+		rows.Columns[k] = slices.Grow(rows.Columns[k][:0], vec.Padded(n))[:n]
+	}
+	b.pieces, b.doubtful = slices.Grow(b.pieces[:0], n)[:n], slices.Grow(b.doubtful[:0], n+1)[:n+1]
+	e.propose(s, rows.Columns, b.pieces)
+	count := 0
+	for row, piece := range b.pieces {
+		b.doubtful[count] = int32(row)
+		count += int(piece & 1)
+	}
+	if err := e.decide(s, rows.Columns, b.doubtful[:count], b); err != nil {
+		return err
+	}
+	for k := range rows.Columns {
+		rows.Columns[k] = program.Pad(rows.Columns[k])
+	}
+	return nil
+}
+
+// propose draws a point under the envelope for each of pieces.
+func (e *envelope) propose(s *Stream, columns [][]float64, pieces []int32) {
+	slots, pcg, first := e.slots, s.pcg, columns[0][:len(pieces)]
+	for row := range pieces {
+		word := pcg.Uint64()
+		slot, fraction := &slots[int(word>>fractionBits)&(len(slots)-1)], word&(1<<fractionBits-1)
+		k := (slot.cut - 1 - fraction) >> 63 // 1 if fraction ≥ cut, without a branch
+		first[row] = slot.offset[k] + slot.scale[k]*(float64(int64(fraction-k*slot.cut))+0.5)
+		pieces[row] = slot.piece[k]
+	}
+	s.pcg = pcg
+	for k := 1; k < len(columns); k++ {
+		for row, piece := range pieces {
+			ends := e.cells[piece/2].Ends[2*k:]
+			if columns[k][row] = ends[0]; ends[1] > ends[0] {
+				columns[k][row] += (ends[1] - ends[0]) * s.Uniform()
+			}
+		}
+	}
+}
+
+// decide tests the points in the caps against the density, and proposes again in place of those that fail.
+func (e *envelope) decide(s *Stream, columns [][]float64, doubtful []int32, b *eventBuffers) error {
+	if b.evaluator == nil {
+		b.evaluator, b.points = e.region.NewEvaluator(), make([][]float64, len(columns))
+	}
+	if b.at != e {
+		b.evaluator.At(e.theta)
+		b.at = e
+	}
+	pieces := b.pieces[:len(doubtful)]
+	for k := range columns {
+		b.points[k] = slices.Grow(b.points[k][:0], vec.Padded(len(doubtful)))[:len(doubtful)]
+		for i, row := range doubtful {
+			b.points[k][i] = columns[k][row]
+		}
+	}
+	for i, row := range doubtful {
+		pieces[i] = b.pieces[row]
+	}
+	for len(doubtful) > 0 {
+		rejected := doubtful[:0]
+		for i, f := range b.evaluator.Rows(len(doubtful), b.points...)[0] {
+			c := &e.cells[pieces[i]/2]
+			switch {
+			case f < -models.NegativeGive*e.mean:
+				return e.region.Fault(e.theta, "negative")
+			case !(f <= c.Ceiling+1e-6*(c.Ceiling+e.mean)) && c.Ends[1]-c.Ends[0] > 1e-12*(e.region.Axes[0].High-e.region.Axes[0].Low):
+				return e.region.Fault(e.theta, "undefined or unbounded")
+			case pieces[i]&1 == 1 && !(c.Floor+s.Uniform()*(c.Ceiling-c.Floor) < f):
+				rejected = append(rejected, doubtful[i])
+			default:
+				for k := range columns {
+					columns[k][doubtful[i]] = b.points[k][i]
+				}
+			}
+		}
+		doubtful, pieces = rejected, pieces[:len(rejected)]
+		for k := range b.points {
+			b.points[k] = b.points[k][:len(rejected)]
+		}
+		e.propose(s, b.points, pieces)
+	}
+	return nil
+}
