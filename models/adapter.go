@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"toymc/internal/program"
+	"toymc/internal/vec"
 	"toymc/models/spec"
 )
 
@@ -69,7 +70,7 @@ func (a *Adapter) Convert(in, out *Data) {
 
 func (a *Adapter) selectEvents(channel int, in program.Rows, out *program.Rows) {
 	observables, columns := a.to.Channels[channel].Observables, a.columns[channel]
-	out.N = 0
+	out.N, out.Weights = 0, out.Weights[:0]
 	for row := range in.N {
 		inside := true
 		for k, o := range observables {
@@ -78,8 +79,13 @@ func (a *Adapter) selectEvents(channel int, in program.Rows, out *program.Rows) 
 			inside = inside && o.Low <= x && x <= o.High && (o.Values == nil || slices.Contains(o.Values, x))
 		}
 		if inside {
-			out.N++
+			if out.N++; in.Weights != nil {
+				out.Weights = append(out.Weights, in.Weights[row])
+			}
 		}
+	}
+	if in.Weights != nil {
+		out.Weights = append(out.Weights, make([]float64, vec.Padded(out.N)-out.N)...)
 	}
 	for k := range out.Columns {
 		out.Columns[k] = program.Pad(out.Columns[k][:out.N])

@@ -21,6 +21,8 @@ type Options struct {
 	Bayesian bool
 	// Priors replace those of the description.
 	Priors map[string]spec.Formula
+	// Fixed names free parameters that the study holds at its own values.
+	Fixed []string
 	// Open lifts an import's upper bound on its parameter of interest, so that a limit can pass it.
 	Open bool
 	// Generating marks a model that is only drawn from, so that it may have idle parameters.
@@ -109,7 +111,7 @@ func (b *builder) declare(imported *template.Model) {
 		if prior, ok := b.Priors[p.Name]; ok {
 			p.prior = prior
 		}
-		p.Fixed = p.Fixed && (!b.Bayesian || !p.prior.Given())
+		p.Fixed = p.Fixed && (!b.Bayesian || !p.prior.Given()) || slices.Contains(b.Fixed, p.Name)
 		if _, varied := b.Varied[p.Name]; !p.Fixed {
 			m.Parameters = append(m.Parameters, p)
 		} else if varied || p.prior.Given() || b.isChoice(p.Name) {

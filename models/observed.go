@@ -54,7 +54,11 @@ func (c *Channel) Fill(counts []float64, events program.Rows) {
 		for i, o := range c.Observables {
 			bin = bin*o.Cells() + o.Cell(events.Columns[i][row])
 		}
-		counts[bin]++
+		if events.Weights != nil {
+			counts[bin] += events.Weights[row]
+		} else {
+			counts[bin]++
+		}
 	}
 }
 

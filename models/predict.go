@@ -180,19 +180,21 @@ func (m *Model) Blind() bool {
 }
 
 // Asimov returns the data that equal their expectation at theta. Unbinned events become weighted points.
-func (m *Model) Asimov(theta []float64) (*Data, error) {
-	p, err := m.Predict(theta)
+func (p *Predictor) Asimov(theta []float64) (*Data, error) {
+	m, expected := p.model, &Prediction{}
+	p.Predict(theta, expected)
+	err := m.Check(theta, expected)
 	if err != nil {
 		return nil, err
 	}
 	d := m.NewData()
 	for i, x := range m.Measurements {
-		d.Values[i], _ = x.Law.Centre(p.Args[i])
+		d.Values[i], _ = x.Law.Centre(expected.Args[i])
 	}
 	for i, c := range m.Channels {
 		if c.Bins > 0 {
-			copy(d.Counts(c), p.Bins[i])
-		} else if d.Tables[c.Index], err = m.regions[i].weightedPoints(theta, p.Totals[i]); err != nil {
+			copy(d.Counts(c), expected.Bins[i])
+		} else if d.Tables[c.Index], err = m.regions[i].weightedPoints(theta, expected.Totals[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"toymc/internal/graph"
 	"toymc/internal/program"
 	"toymc/models/formula"
+	"toymc/models/spec"
 )
 
 // Prior is a parameter's prior, which its range cuts off: a law, or else a formula.
@@ -23,7 +24,7 @@ func (b *builder) addPriors() {
 		if !p.prior.Given() {
 			continue
 		}
-		p.Prior = &Prior{Text: p.prior.Text, IsLaw: p.prior.Kind == formula.Call && lawNamed(p.prior.Name) >= 0}
+		p.Prior = &Prior{Text: p.prior.Text, IsLaw: IsLaw(p.prior)}
 		var nll node
 		if p.Prior.IsLaw {
 			nll = b.lawPrior(p)
@@ -113,4 +114,9 @@ func priorNLL(law Law, x node, args []node) node {
 		return laws[law].nll(x, args).Add(x.Log())
 	}
 	return laws[law].nll(x, args)
+}
+
+// IsLaw reports whether a prior is written as one of the distributions, and not as a formula in its parameter.
+func IsLaw(prior spec.Formula) bool {
+	return prior.Given() && prior.Kind == formula.Call && lawNamed(prior.Name) >= 0
 }

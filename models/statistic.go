@@ -126,3 +126,33 @@ func (m *Model) Derived(at spec.Pos, name string) (*program.Program, error) {
 	}
 	return m.Compile(append(nodes[:1:1], graph.Gradient(nodes[0], nodes[1:])...)...), m.Err()
 }
+
+// Slopes compiles the derivative of the NLL by one parameter, with an output for each point
+// of a grid of settings. What does not depend on those settings is computed once for all.
+func (m *Model) Slopes(parameter int, value float64, settings []int, points [][]float64) *program.Program {
+	nll := graph.Copy(m.nll)[0]
+	g := nll.Graph
+	slope := graph.Gradient(nll, []node{g.Input(parameter, graph.PerStep)})[0]
+	var outputs []node
+	for _, point := range points {
+		outputs = append(outputs, g.Rewriter(func(n node) node {
+			if k := slices.Index(settings, n.Index); n.Op == graph.Input && k >= 0 {
+				return g.Const(point[k])
+			} else if n.Op == graph.Input && n.Index == parameter {
+				return g.Const(value)
+			}
+			return nil
+		}).Node(slope))
+	}
+	return m.Compile(outputs...)
+}
+
+// PriorFunction compiles the prior of a parameter, if it is a formula, as a function of one column.
+func (m *Model) PriorFunction(name string, prior spec.Formula) (*program.Function, error) {
+	x := m.graph.Column(&graph.Table{Source: graph.NoData}, 0)
+	f := m.lower(&space{names: map[string]node{name: x}}, prior, prior.Expr).node
+	if len(freeUnder(f)) > 0 {
+		m.Addf(prior.Pos, "the prior of %s may depend on no other free parameter", name)
+	}
+	return program.CompileFunction([]node{f}, len(m.Parameters)), m.Err()
+}

@@ -16,11 +16,12 @@ const MaxOutcomes = 50_000_000
 
 // Outcomes lists every data set of a counting model that is not vanishingly unlikely.
 type Outcomes struct {
-	Count  int64
-	model  *models.Model
-	counts []count
-	terms  []outcomeTerm
-	size   int // the number of hypotheses
+	Count   int64
+	Omitted float64 // a bound on the probability of all others
+	model   *models.Model
+	counts  []count
+	terms   []outcomeTerm
+	size    int // the number of hypotheses
 }
 
 // A count is one measurement or bin, and the values that it runs through.
@@ -154,7 +155,7 @@ func (o *Outcomes) span(cut float64) float64 {
 		}
 		o.counts, outcomes = append(o.counts, count{int(low), int(high-low) + 1}), outcomes*(high-low+1)
 	}
-	o.Count = int64(min(outcomes, MaxOutcomes))
+	o.Count, o.Omitted = int64(min(outcomes, MaxOutcomes)), 100*cut
 	return outcomes
 }
 

@@ -8,7 +8,10 @@ import (
 )
 
 // Span is the toys from From up to, but without, To.
-type Span struct{ From, To int64 }
+type Span struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+}
 
 // Size returns the number of toys.
 func (s Span) Size() int64 { return s.To - s.From }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"toymc/internal/program"
 	"toymc/models"
@@ -50,8 +51,9 @@ type Source struct {
 	Outcomes   *Outcomes   // if set, the toys are all possible outcomes, weighted by their probabilities
 
 	once       sync.Once
+	shares     []float64
 	cumulative []float64
-	points     []sharedPoint
+	points     atomic.Pointer[[]sharedPoint]
 }
 
 type sharedPoint struct {
@@ -63,20 +65,26 @@ type sharedPoint struct {
 // Weighted reports whether the source's toys carry weights.
 func (s *Source) Weighted() bool { return len(s.Hypotheses) > 1 || s.Outcomes != nil }
 
+// LargestWeight returns the bound on the weights for a hypothesis.
+func (s *Source) LargestWeight(hypothesis int) float64 {
+	s.once.Do(s.prepare)
+	return s.cumulative[len(s.cumulative)-1] / s.shares[hypothesis]
+}
+
 func (s *Source) prepare() {
-	if s.Shares == nil {
-		s.Shares = slices.Repeat([]float64{1}, len(s.Hypotheses))
+	if s.shares = s.Shares; s.shares == nil {
+		s.shares = slices.Repeat([]float64{1}, len(s.Hypotheses))
 	}
 	sum := 0.0
-	for _, share := range s.Shares {
+	for _, share := range s.shares {
 		sum += share
 		s.cumulative = append(s.cumulative, sum)
 	}
-	s.points = make([]sharedPoint, len(s.Hypotheses))
+	s.Release()
 }
 
-// Release frees what drawing needed, once an ensemble is complete.
-func (s *Source) Release() { s.points = make([]sharedPoint, len(s.points)) }
+// Release frees what drawing has prepared. It is made again if needed.
+func (s *Source) Release() { s.points.Store(new(make([]sharedPoint, len(s.Hypotheses)))) }
 
 // Cost estimates the nanoseconds that a toy takes, given the rows of its tables.
 func (s *Source) Cost(rows []float64) float64 {
@@ -163,7 +171,7 @@ func (d *Drawer) drawOne(s *Source, t *Toy) error {
 		t.Theta = s.Hypotheses[t.Hypothesis]
 	}
 	if len(s.Priors) == 0 {
-		p := &s.points[t.Hypothesis]
+		p := &(*s.points.Load())[t.Hypothesis]
 		if p.once.Do(func() { p.err = p.prepare(d.Model, d.predictor, t.Theta, false) }); p.err != nil {
 			return p.err
 		}
@@ -226,7 +234,7 @@ func (d *Drawer) weigh(s *Source, toys []Toy) {
 		least, mixture := slices.Min(t.Weights), 0.0
 		for k, nll := range t.Weights {
 			t.Weights[k] = math.Exp(least - nll)
-			mixture += s.Shares[k] * t.Weights[k]
+			mixture += s.shares[k] * t.Weights[k]
 		}
 		for k := range t.Weights {
 			t.Weights[k] *= s.cumulative[len(s.cumulative)-1] / mixture

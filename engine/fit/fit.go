@@ -12,7 +12,6 @@ import (
 	"slices"
 	"sync"
 
-	"toymc/internal/graph"
 	"toymc/internal/program"
 	"toymc/models"
 )
@@ -60,9 +59,8 @@ type Problem struct {
 	Model         *models.Model
 	low, high     []float64
 	plain, walled func() *objective
-	value         func() *program.Program   // the NLL, the walls and the errors of quadrature
-	slope         []func() *program.Program // the derivative by one parameter
-	guarded       bool                      // the last two are not zero
+	value         func() *program.Program // the NLL, the walls and the errors of quadrature
+	guarded       bool                    // the last two are not zero
 	hasWalls      bool
 }
 
@@ -70,13 +68,8 @@ type Problem struct {
 func NewProblem(m *models.Model) *Problem {
 	nll, walls, mistakes := m.Likelihood()
 	p := &Problem{Model: m, guarded: !walls.Is(0) || !mistakes.Is(0), hasWalls: !walls.Is(0)}
-	for i, x := range m.Parameters[:m.Free] {
+	for _, x := range m.Parameters[:m.Free] {
 		p.low, p.high = append(p.low, x.Low), append(p.high, x.High)
-		p.slope = append(p.slope, sync.OnceValue(func() *program.Program {
-			f, x := p.function(false)
-			derived := f.Graph.Size()
-			return program.Compile(graph.Gradient(f, x[i:i+1]), m.Inputs(), derived)
-		}))
 	}
 	p.plain = sync.OnceValue(func() *objective { return p.newObjective(false) })
 	p.walled = sync.OnceValue(func() *objective { return p.newObjective(true) })
@@ -105,16 +98,24 @@ type Fitter struct {
 	// Trace, if set, sees each point that is tried.
 	Trace func(x []float64, nll float64)
 
-	solvers  [2]*solver // without and with the walls
-	values   *program.Machine
-	slopes   map[int]*program.Machine
-	origins  []float64
-	variants Arena
-	queue    []*Job
+	solvers   [2]*solver // without and with the walls
+	values    *program.Machine
+	predictor *models.Predictor
+	origins   []float64
+	variants  Arena
+	queue     []*Job
 }
 
 // NewFitter returns a fitter.
 func (p *Problem) NewFitter() *Fitter { return &Fitter{Problem: p} }
+
+// Predictor returns a predictor of the model for the fitter's goroutine.
+func (f *Fitter) Predictor() *models.Predictor {
+	if f.predictor == nil {
+		f.predictor = f.Model.NewPredictor()
+	}
+	return f.predictor
+}
 
 func (f *Fitter) solver(walled bool) *solver {
 	i, objective := 0, f.plain

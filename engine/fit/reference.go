@@ -21,7 +21,7 @@ type Reference struct {
 
 // Reference prepares fits to data like those at theta. Its error says why no data could be drawn there.
 func (f *Fitter) Reference(theta []float64) (*Reference, error) {
-	asimov, err := f.Model.Asimov(theta)
+	asimov, err := f.Predictor().Asimov(theta)
 	if err != nil {
 		return nil, err
 	}

@@ -82,6 +82,9 @@ func specialOf(op Op) special {
 	case Deviance:
 		// In terms of q = n/ν the rounding of q cancels, which matters for counts of 1e11.
 		return special{define: func(nu, n *Node, _ int) *Node {
+			if nu.Is(0) { // the product below would be simplified to zero
+				return n.Select(n.Graph.Const(math.Inf(1)), nu)
+			}
 			q := n.Mul(safeRecip(nu, n))
 			return nu.Mul(q.Mul(n.Select(q, n.Graph.Const(1)).Log()).Add(q.From(1)))
 		}, partials: func(_, nu, n *Node) (_, _ *Node) { return call(Residual, 0, nu, n), nil }}

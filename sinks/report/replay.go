@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"toymc/engine/result"
+	"toymc/internal/shell"
 )
 
 // replay returns the command that makes the toy again, ready to paste into a shell.
@@ -12,15 +13,5 @@ func replay(dir string, toy result.WorstToy) string {
 	if strings.HasPrefix(dir, "-") {
 		dir = "./" + dir // or it would be read as a flag
 	}
-	return fmt.Sprintf("toymc replay %s --ensemble %s --toy %d", quote(dir), quote(toy.Ensemble), toy.Toy)
-}
-
-// quote makes s one literal word of a POSIX shell.
-func quote(s string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%="
-	// zsh expands a word that starts with an equals sign.
-	if s != "" && s[0] != '=' && strings.Trim(s, plain) == "" {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	return fmt.Sprintf("toymc replay %s --ensemble %s --toy %d", shell.Quote(dir), shell.Quote(toy.Ensemble), toy.Toy)
 }

@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"unicode"
 
@@ -19,10 +20,15 @@ const (
 
 // Print writes the title, answer and tables of p for a terminal. Warnings are
 // left to the caller, as they belong on standard error.
-func Print(w io.Writer, p result.Page) error {
+func Print(w io.Writer, p result.Page) error { return printPage(w, p, mostRows) }
+
+// PrintAll is Print for tables that are not stored elsewhere: it cuts none.
+func PrintAll(w io.Writer, p result.Page) error { return printPage(w, p, math.MaxInt) }
+
+func printPage(w io.Writer, p result.Page, mostRows int) error {
 	parts := []string{wrap(p.Title), wrap(p.Answer)}
 	for i, name := range TableFiles(p.Tables) {
-		parts = append(parts, table(p.Tables[i], name))
+		parts = append(parts, table(p.Tables[i], name, mostRows))
 	}
 	var b strings.Builder
 	for _, part := range parts {
@@ -35,7 +41,7 @@ func Print(w io.Writer, p result.Page) error {
 	return err
 }
 
-func table(t result.Table, file string) string {
+func table(t result.Table, file string, mostRows int) string {
 	var rest string
 	if n := len(t.Rows) - mostRows; n > 0 {
 		rest = fmt.Sprintf("  … and %d more: all %d rows are in tables/%s.csv\n", n, len(t.Rows), file)

@@ -1,0 +1,39 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PREFIX ?= $(HOME)/.local
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+BUILD := CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION)'
+
+.PHONY: build test test-all test-cluster lint generate bench install dist
+
+build:
+	$(BUILD) -o bin/toymc ./cmd/toymc
+
+test:
+	CGO_ENABLED=0 go test ./...
+
+# The other kernels must pass the same tests, and the workers must share nothing unguarded.
+test-all: test
+	CGO_ENABLED=0 TOYMC_KERNELS=avx2 go test -count=1 -short ./internal/... ./models/... ./sampler/... ./engine/...
+	CGO_ENABLED=0 TOYMC_KERNELS=go go test -count=1 -short ./internal/... ./models/... ./sampler/... ./engine/...
+	go test -race -short ./sampler/... ./engine/... ./sinks/folder/... ./cmd/...
+
+test-cluster: build
+	scripts/test-cluster
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+	cd internal/vec/gen && go vet ./... && golangci-lint run ./...
+
+generate:
+	go generate ./...
+
+bench: build
+	scripts/bench/run
+
+install: build
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/toymc '$(DESTDIR)$(PREFIX)/bin/toymc'
+
+dist:
+	scripts/dist '$(VERSION)' $(PLATFORMS)

@@ -1,0 +1,126 @@
+package study
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"toymc/engine/fit"
+	"toymc/engine/result"
+)
+
+func (c *construction) observedPosterior(y *bayesian) (*posterior, error) {
+	const fewest = 100
+	if y.observed != nil {
+		return y.observed, nil
+	}
+	b := c.batch(c.careful, c.seen())
+	all, err := y.posteriors(b)
+	if err != nil {
+		return nil, err
+	}
+	if y.observed = &all[0]; b.Status[0] == fit.Converged && y.observed.effective < fewest {
+		c.distrust("the posterior is too far from Gaussian in its nuisance parameters: only %.0f effective points integrate them, so its errors may be too small", y.observed.effective)
+	}
+	return y.observed, y.explain(fit.Job{Data: c.seen(), X: y.ref.Start, Status: b.Status[0]})
+}
+
+// credible returns the ends of a method's interval, with their scatter among the replicas.
+func (c *construction) credible(p *posterior, m method) (ends []result.Estimate) {
+	low, high := c.bounds()
+	found := p.limits(m, low, high)
+	for k, x := range found {
+		var others []float64
+		for _, replica := range p.replicas {
+			if l := replica.limits(m, low, high); len(l) == len(found) && !math.IsInf(x, 0) {
+				others = append(others, l[k])
+			}
+		}
+		if ends = append(ends, result.Estimate{Value: x}); len(others) > 1 {
+			ends[k].Error = stat.StdDev(others, nil) / math.Sqrt(float64(len(others)))
+		}
+	}
+	return ends
+}
+
+func (c *construction) bayesAnswer(a *answer) error {
+	p, err := c.observedPosterior(c.bayes)
+	if err != nil {
+		return err
+	}
+	low, high := c.bounds()
+	cut := func(edge int, bound float64) bool {
+		return math.Abs(p.edges[edge]-bound) < 1e-9*(p.edges[len(p.mass)]-p.edges[0]) && p.density(min(edge, len(p.mass)-1)) > 1e-3*p.peak()
+	}
+	a.ends, a.extra = c.credible(p, a.method), result.Of("prior", c.bayes.text, "posterior_cut_off", cut(0, low) || cut(len(p.mass), high))
+	if x := c.model.Parameters[c.interest[0]]; cut(len(p.mass), high) || cut(0, low) && low != noSignal {
+		c.warn("The range [%g, %g] of %s cuts its posterior off, so the Bayesian intervals depend on it; widen it unless it is physical.", low, high, x.Name)
+	}
+	if low <= noSignal && noSignal <= high {
+		a.extra = a.extra.With("zero_leaves_shortest_interval_at", p.credibilityOf(noSignal))
+	}
+	return nil
+}
+
+// comparePriors repeats the Bayesian methods with each of the other priors, and draws the posteriors.
+func (c *construction) comparePriors() error {
+	x := c.model.Parameters[c.interest[0]]
+	f := result.Figure{Name: "posterior", Title: "The posterior of " + x.Name, X: result.Axis{Label: x.Title()}, Panel: result.Panel{Y: result.Axis{Label: "Probability density"}}}
+	all := []*bayesian{c.bayes}
+	for _, prior := range c.Priors {
+		y, err := c.newBayesian(c.fitting.ref.Start, prior)
+		if err != nil {
+			return err
+		}
+		all = append(all, y)
+	}
+	if len(all) > 1 {
+		c.table("priors", "How much the prior matters", "", "prior", "method", "lower", "upper")
+	}
+	var compared []result.Object
+	for k, y := range all {
+		p, err := c.observedPosterior(y)
+		if err != nil {
+			return err
+		}
+		methods := result.Object{}
+		for _, m := range slices.DeleteFunc(slices.Clone(c.methods), func(m method) bool { return !isBayesian(m) || len(all) == 1 }) {
+			ends := c.credible(p, m)
+			methods = methods.With(m.name, result.Of("lower", ends[0], "upper", ends[len(ends)-1]))
+			c.row(y.text, m.name, ends[0], ends[len(ends)-1])
+		}
+		compared, f.Series = append(compared, result.Of("prior", y.text, "methods", methods)), append(f.Series, y.series(p, result.Colour(k))...)
+	}
+	if c.figure(f); len(all) > 1 {
+		c.note("priors", compared)
+	}
+	return nil
+}
+
+// series returns the posterior and its prior, which is scaled to half of its height.
+func (y *bayesian) series(p *posterior, colour result.Colour) []result.Series {
+	_, _, law := y.model.PriorDensity(y.parameter)
+	curve := result.Series{Label: "posterior, prior " + y.text, Style: result.Line, Colour: colour}
+	prior := result.Series{Label: "prior " + y.text + " (scaled)", Style: result.Dashed, Colour: colour}
+	from, to := p.quantile(1e-4), p.quantile(1-1e-4)
+	for i, x := range centres(p.edges) {
+		if i%16 != 8 || x < from-(to-from)/100 || x > to || len(curve.X) > 0 && x-curve.X[len(curve.X)-1] < (to-from)/400 {
+			continue
+		}
+		height := 1.0
+		if p.prior != nil {
+			height = p.prior[i]
+		} else if law != nil {
+			height = law(x)
+		}
+		curve.X, curve.Y, prior.Y = append(curve.X, x), append(curve.Y, p.density(i)), append(prior.Y, height)
+	}
+	if prior.X = curve.X; len(curve.X) > 0 {
+		scale := slices.Max(curve.Y) / 2 / slices.Max(prior.Y[len(prior.Y)/20:])
+		for i := range prior.Y {
+			prior.Y[i] = min(prior.Y[i]*scale, slices.Max(curve.Y))
+		}
+	}
+	return []result.Series{curve, prior}
+}

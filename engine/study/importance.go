@@ -1,0 +1,201 @@
+package study
+
+import (
+	"math"
+	"slices"
+
+	"toymc/engine/fit"
+	"toymc/engine/result"
+	"toymc/engine/toys"
+	"toymc/models"
+)
+
+// A tilt is a way to move the parameters from the null's values until a statistic typically has a given value.
+type tilt struct {
+	fitting
+	origin    []float64 // the null's values
+	parameter int
+	direction float64
+	step      float64
+	// valley lets the nuisance parameters follow, so that the data still prefer the null's values for them when
+	// the parameter is held. That is how a large likelihood ratio most often comes about.
+	valley bool
+	slope  []float64
+}
+
+// until returns the values at which gap, a function of the Asimov data, rises through zero, or as far as the
+// model goes. It is nil if they are so near the null that its own toys reach there.
+func (p *point) until(t *tilt, gap func(*models.Data, []float64) float64) []float64 {
+	held := hypothesis{}.with(t.parameter, t.origin[t.parameter])
+	if t.slope == nil {
+		t.slope = make([]float64, len(t.origin))
+	}
+	var best []float64
+	at := func(length float64) float64 {
+		theta := slices.Clone(t.origin)
+		for pass := 0; ; pass++ {
+			for i, slope := range t.slope[:t.model.Free] {
+				theta[i] = min(max(t.origin[i]+length*slope, t.model.Parameters[i].Low), t.model.Parameters[i].High)
+			}
+			if theta[t.parameter] = t.origin[t.parameter] + length*t.direction; !t.valley || length == 0 || pass == 1 {
+				break
+			}
+			if _, conditional, err := p.separation(t.fitting, theta, held); err == nil {
+				for i := range t.model.Free {
+					t.slope[i] += (t.origin[i] - conditional[i]) / length
+				}
+			}
+		}
+		data, err := t.asimov(p.quick, theta)
+		if err != nil {
+			return math.NaN()
+		}
+		value := gap(data, theta)
+		if value < 0.2 {
+			best = theta
+		}
+		return value
+	}
+	c := fit.NewCrossing(0, at(0), t.step, inf, 0.1)
+	for calls := 0; !c.Done && calls < 14; calls++ {
+		c.Tell(at(c.At))
+	}
+	if best == nil {
+		return nil
+	}
+	if distance, _, _ := p.separation(t.fitting, best, everything(t.origin)); !(distance > 2) {
+		return nil
+	}
+	t.step = math.Abs(best[t.parameter] - t.origin[t.parameter])
+	return best
+}
+
+// everything returns the hypothesis that sets all parameters.
+func everything(theta []float64) hypothesis {
+	h := hypothesis{value: theta}
+	for i := range theta {
+		h.index = append(h.index, i)
+	}
+	return h
+}
+
+// tilts returns values whose toys land about each of the thresholds of a statistic.
+func (p *point) tilts(s statistic, origin []float64, thresholds []float64) (hypotheses [][]float64) {
+	_, profiled := ratioSides[s.name]
+	profiled = profiled && s.formula == nil
+	value := func(data *models.Data) float64 {
+		q, err := p.of(s, p.quick, data)
+		if err != nil {
+			return math.NaN()
+		}
+		return q
+	}
+	for _, i := range s.h0.index {
+		directions, step := []float64{1, -1}, 0.1*max(math.Abs(origin[i]), 1e-3)
+		if i < p.model.Free {
+			step = 2 * s.ref.Spread(i)
+		}
+		if k := slices.Index(s.h1.index, i); k >= 0 && s.h1.value[k] != origin[i] {
+			step = math.Abs(s.h1.value[k]-origin[i]) / 2
+		}
+		if profiled && ratioSides[s.name] != bothSides {
+			directions = []float64{float64(ratioSides[s.name])}
+		}
+		for _, threshold := range thresholds {
+			unit := 0.0 // of a formula: a fifth of the way from the null
+			gap := func(data *models.Data, _ []float64) float64 {
+				if profiled {
+					return math.Sqrt(value(data)) - math.Sqrt(threshold)
+				}
+				if unit == 0 {
+					unit = math.Abs(threshold-value(data)) / 5
+				}
+				return (value(data) - threshold) / unit
+			}
+			for _, direction := range directions {
+				for _, valley := range slices.Compact([]bool{false, i < p.model.Free && p.model.Free > 1}) {
+					t := &tilt{fitting: s.fitting, origin: origin, parameter: i, direction: direction, step: step, valley: valley}
+					if theta := p.until(t, gap); theta != nil && p.rises(s, theta, origin, value) {
+						hypotheses = append(hypotheses, theta)
+					}
+				}
+			}
+		}
+	}
+	return hypotheses
+}
+
+// rises reports whether the statistic is typically larger at theta than at the origin.
+func (p *point) rises(s statistic, theta, origin []float64, value func(*models.Data) float64) bool {
+	there, _ := s.asimov(p.quick, theta)
+	here, _ := s.asimov(p.quick, origin)
+	return value(there) > value(here)
+}
+
+// mix adds tilted hypotheses to a draw. The null keeps a quarter of the toys, so no weight exceeds 4.
+func (d draw) mix(tilted [][]float64, shares []float64) draw {
+	if len(tilted) == 0 {
+		return d
+	}
+	if shares == nil {
+		shares = slices.Repeat([]float64{1}, len(tilted))
+	}
+	total := 0.0
+	for _, s := range shares {
+		total += s
+	}
+	d.role += " mixture"
+	d.hypotheses, d.shares = append(d.hypotheses, tilted...), append([]float64{total / 3}, shares...)
+	return d
+}
+
+// relativeError returns the largest relative error among p-values; infinite if one has no toy.
+func relativeError(tails []tail) (worst float64) {
+	for _, t := range tails {
+		if p := t.share(); t.count() < 20 && p.Value != 1 {
+			return inf
+		} else if p.Value > 0 {
+			worst = max(worst, p.Error/p.Value)
+		}
+	}
+	return worst
+}
+
+// runTo runs an ensemble, beside any others. If the study asks for a precision, a pilot sets the number of toys,
+// and further rounds add to them until relative() is small enough, or more toys would take too long.
+func (p *point) runTo(e *toys.Ensemble, relative func() float64, others ...*toys.Ensemble) error {
+	const pilotTime, blindTime, mostTime, mostRounds = 2e8, 2e10, 1.2e12, 6
+	if p.Precision == 0 {
+		return p.run(append(others, e)...)
+	}
+	// more returns the toys that the precision should take, judging by those so far.
+	more := func() int64 {
+		r := relative() / p.Precision
+		if r == inf {
+			return max(min(10*e.Toys, affordable(e, blindTime, 1000, 1e7)), e.Toys)
+		}
+		return min(int64(min(1.15*r*r, 1e6)*float64(e.Toys))+1, affordable(e, mostTime, 1000, 1e9))
+	}
+	name := e.Name
+	e.Name, e.Toys = "pilot "+name, affordable(e, pilotTime/float64(len(p.points)), 500, 10000)
+	if err := p.runner.Pilot(p.ctx, e); err != nil {
+		return err
+	}
+	e.Toys = max(more(), 1000)
+	e.Name, e.Tally = name, nil
+	for round := 1; ; round++ {
+		if err := p.run(append(others, e)...); err != nil {
+			return err
+		}
+		if relative() <= p.Precision {
+			return nil
+		}
+		wanted := more()
+		if wanted <= e.Toys || round == mostRounds || p.runner.Lacking > 0 {
+			p.warn("The precision of %s was not reached with %d toys of %q; the results show the errors that they have.", result.Percent(p.Precision), e.Toys, e.Name)
+			p.note("precision_reached", false)
+			return nil
+		}
+		e.Toys, others = wanted, nil
+	}
+}

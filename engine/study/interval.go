@@ -1,0 +1,278 @@
+package study
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"toymc/engine/fit"
+	"toymc/engine/result"
+	"toymc/models"
+)
+
+const intervalMethods = `Each method's interval is given at the stated level. Neyman, Feldman–Cousins (physics/9711021, the
+plain construction, without their adjustment for a rising background) and CLs intervals invert tests whose
+distributions come from pseudo-experiments; asymptotic CLs follows arXiv:1007.1727. Expected limits are quantiles
+over data without a signal. Bayesian intervals integrate the likelihood times the priors over the nuisance parameters.`
+
+// An answer is what one method says of the observed data.
+type answer struct {
+	method
+	ends     []result.Estimate // of the segments
+	expected []result.Estimate
+	reason   string // why there are no ends
+	extra    result.Object
+}
+
+func runInterval(p *point) error {
+	interest, err := p.interest()
+	if err != nil {
+		return err
+	}
+	if len(interest) > 2 {
+		return p.At("parameter").Errorf("a region is drawn in two parameters at most; list one or two")
+	}
+	p.searchPoints = 20
+	theta, data := p.theta, p.seen()
+	if data == nil { // the expected limits are sought about the background's Asimov data
+		if data, err = p.asimov(p.quick, hypothesis{}.with(interest[0], max(noSignal, p.model.Parameters[interest[0]].Low)).on(theta)); err != nil {
+			return err
+		}
+	}
+	f, best, err := p.bestFit(p.experiment, theta, data)
+	if err != nil {
+		return err
+	}
+	c, err := p.newConstruction(interest, f.ref.Start, "likelihood")
+	if err != nil {
+		return err
+	}
+	for _, m := range c.methods {
+		if _, missing := p.model.Observed(); missing != nil && !strings.HasPrefix(m.name, "cls") {
+			return missing
+		}
+		if !isBayesian(m) {
+			if err := p.refuseIgnoredPriors(); err != nil {
+				return err
+			}
+		}
+	}
+	if len(interest) == 2 {
+		return c.region(best)
+	}
+	return c.interval(best)
+}
+
+func (c *construction) interval(best *fit.Job) error {
+	v, err := c.invert(best)
+	if err != nil {
+		return err
+	}
+	c.note("parameter", c.model.Parameters[c.interest[0]].Name)
+	if c.seen() != nil {
+		c.note("estimate", best.X[c.interest[0]])
+	}
+	var answers []answer
+	for k, m := range c.methods {
+		a := answer{method: m}
+		if m.tests != nil {
+			a = v.answer(k)
+		} else if err := c.directAnswer(&a, best); err != nil {
+			return err
+		}
+		if c.seen() == nil {
+			a.reason = "nothing was observed, or it is blind"
+		}
+		answers = append(answers, a)
+	}
+	c.reportIntervals(answers)
+	if c.drawn() {
+		v.drawCurves()
+		c.drawAsymptotic(answers, best)
+	}
+	if c.bayes != nil && c.seen() != nil {
+		if err := c.comparePriors(); err != nil {
+			return err
+		}
+	}
+	return c.writeBelt(best)
+}
+
+func (v *inversion) answer(k int) answer {
+	a := answer{method: v.methods[k], reason: "the interval is empty: the test rejects every value"}
+	for _, t := range v.traces {
+		ends := v.ends(t)
+		switch {
+		case t.method != k:
+		case t.band < 0:
+			a.ends = ends
+		case len(ends) == 0:
+			a.expected = append(a.expected, result.Undefined(a.reason))
+		default:
+			a.expected = append(a.expected, ends[len(ends)-1])
+		}
+	}
+	for band := 1; band < len(a.expected); band++ { // interpolation must not make them cross
+		if a.expected[band].Value < a.expected[band-1].Value {
+			a.expected[band].Value = a.expected[band-1].Value
+		}
+	}
+	for j := 0; v.last != nil && v.seen() != nil && j < len(v.last.grid); j++ {
+		if p := v.last.pValue(j, k); p.Range != nil && p.Range[1] > (1-a.level)/2 {
+			v.trust("the limits of "+a.name, v.last.Ensemble, p)
+		}
+	}
+	if a.name == "neyman-upper" {
+		if limit := v.cousinsHighland(a.level); !math.IsNaN(limit) {
+			a.extra = result.Of("cousins_highland", limit)
+		}
+	}
+	return a
+}
+
+// cousinsHighland returns L·(1 + (L - n)σ²/2) (BaBar report, 7.6), if the model is one count
+// without a background whose sensitivity has Gaussian priors; otherwise NaN.
+func (c *construction) cousinsHighland(level float64) float64 {
+	m := c.model
+	if c.nuisances() != "prior" || len(m.Measurements) != 1 || len(m.Channels) > 0 || m.Measurements[0].Law != models.Poisson || c.seen() == nil {
+		return math.NaN()
+	}
+	mean := func(h hypothesis) float64 { p, _ := m.Predict(h.on(c.theta)); return p.Args[0][0] }
+	variance := 0.0
+	for i, x := range m.Parameters {
+		if x.Prior == nil || i == c.interest[0] {
+			continue
+		}
+		step := 1e-3 * x.Prior.Args[1]
+		if !x.Prior.IsLaw || x.Prior.Law != models.Gaussian || mean(c.at(noSignal).with(i, c.theta[i]+step)) != 0 {
+			return math.NaN()
+		}
+		variance += math.Pow((mean(c.at(1).with(i, c.theta[i]+step))-mean(c.at(1).with(i, c.theta[i]-step)))/2e-3/mean(c.at(1)), 2)
+	}
+	n := c.seen().Values[0]
+	limit := chiSquareQuantile(level, 2*int(n)+2) / 2
+	if math.Abs(mean(c.at(2))/mean(c.at(1))-2) > 1e-9 {
+		return math.NaN()
+	}
+	return limit * (1 + (limit-n)*variance/2) / mean(c.at(1))
+}
+
+func (c *construction) directAnswer(a *answer, best *fit.Job) error {
+	if a.name == "cls-asymptotic" {
+		typical, err := c.expectedBackground()
+		if err != nil {
+			return err
+		}
+		for _, sigmas := range bandSigmas {
+			a.expected = append(a.expected, result.Estimate{Value: c.clsLimit(a.method, func(value float64) float64 {
+				return logCLs(sigmas, c.qTilde(typical.Batch, typical.free, 0, value))
+			})})
+		}
+		if err := c.explain(fit.Job{Data: best.Data, X: best.X, Status: typical.Status[0]}); err != nil {
+			return err
+		}
+	}
+	if c.seen() == nil {
+		return nil
+	}
+	if isBayesian(a.method) {
+		return c.bayesAnswer(a)
+	}
+	b := c.batch(c.careful, best.Data)
+	found, err := a.limits(c, a.method, b, []fit.Job{*best})
+	if err != nil {
+		return err
+	}
+	a.reason = "the likelihood has no curvature that defines an error"
+	for _, x := range found[0] {
+		a.ends = append(a.ends, result.Estimate{Value: x})
+	}
+	return c.explain(fit.Job{Data: best.Data, X: best.X, Status: b.Status[0]})
+}
+
+func (c *construction) reportIntervals(answers []answer) {
+	x := c.model.Parameters[c.interest[0]]
+	c.table("intervals", "Intervals for "+x.Title(), "A ± on a limit is its numerical error.", "method", "level", "lower", "upper", "remark")
+	methods, sentences := result.Object{}, []string{}
+	for _, a := range answers {
+		fields, lower, upper, remark := c.describeAnswer(a)
+		if a.expected != nil {
+			fields = fields.With("expected", a.expected)
+			c.trends = append(c.trends, trend{figure: "limit-" + a.name, title: "The " + result.Percent(a.level) + " upper limit by " + a.name,
+				y: result.Axis{Label: "Upper limit on " + x.Title()}, series: "expected", band: values(a.expected)})
+		}
+		methods = methods.With(a.name, append(fields, a.extra...))
+		text := func(e result.Estimate) string {
+			if e.Error == 0 && a.sides == bothSides {
+				return result.Within(e.Value, (upper.Value-lower.Value)/10)
+			}
+			return e.String()
+		}
+		switch c.row(a.name, result.Percent(a.level), text(lower), text(upper), remark); {
+		case len(a.ends) == 0 && a.expected != nil:
+			sentences = append(sentences, fmt.Sprintf("the median expected limit is %s < %s by %s (%s, %s)", x.Name, a.expected[2], a.name, result.Percent(a.level), a.what))
+		case len(a.ends) == 0:
+			sentences = append(sentences, a.name+" gives no interval")
+		default:
+			claim := map[side]string{bothSides: text(lower) + " ≤ " + x.Name + " ≤ " + text(upper), deficit: x.Name + " ≤ " + text(upper), excess: x.Name + " ≥ " + text(lower)}[a.sides]
+			sentences = append(sentences, fmt.Sprintf("%s by %s (%s, %s)", claim, a.name, result.Percent(a.level), a.what))
+		}
+		for k, end := range []result.Estimate{lower, upper} {
+			if a.sides != []side{deficit, excess}[k] && c.seen() != nil {
+				c.trends = append(c.trends, trend{figure: "limit-" + a.name, title: "The " + result.Percent(a.level) + " limits by " + a.name,
+					y: result.Axis{Label: "Limit on " + x.Title()}, series: []string{"observed lower", "observed upper"}[k], value: end})
+			}
+		}
+	}
+	c.note("methods", methods)
+	c.answer = "The result is " + strings.Join(sentences, "; ") + "."
+	c.table("expected", "Upper limits expected without a signal", "", append([]string{"method"}, bandNames...)...)
+	for _, a := range answers {
+		if e := a.expected; e != nil {
+			c.row(a.name, e[0], e[1], e[2], e[3], e[4])
+		}
+	}
+}
+
+func values(estimates []result.Estimate) (out []float64) {
+	for _, e := range estimates {
+		out = append(out, e.Value)
+	}
+	return out
+}
+
+// describeAnswer says what kind of interval it is: empty, one-sided, cut off or in pieces.
+func (c *construction) describeAnswer(a answer) (fields result.Object, lower, upper result.Estimate, remark string) {
+	low, high := c.bounds()
+	lower, upper, remarks := result.Undefined(a.reason), result.Undefined(a.reason), []string{a.what}
+	if len(a.ends) == 0 {
+		remarks = append(remarks, a.reason)
+	} else {
+		lower, upper = a.ends[0], a.ends[len(a.ends)-1]
+	}
+	cutLow, cutHigh := lower.Value <= low && a.sides != deficit, upper.Value >= high && a.sides != excess
+	if cutLow {
+		remarks = append(remarks, "it reaches the lower end of the range")
+	}
+	if cutHigh {
+		remarks = append(remarks, "it reaches the upper end of the range")
+		c.warn("The %s interval reaches the upper end of the range of %s, so that is no limit; widen the range unless it is physical.", a.name, c.model.Parameters[c.interest[0]].Name)
+	}
+	for _, end := range []*result.Estimate{&lower, &upper} {
+		if math.IsInf(end.Value, 0) {
+			end.Reason = "the interval is open on this side"
+		}
+	}
+	segments := append([][]float64{}, slices.Collect(slices.Chunk(values(a.ends), 2))...)
+	if len(segments) > 1 {
+		remarks = append(remarks, fmt.Sprintf("the envelope of %d separate segments", len(segments)))
+	}
+	for _, f := range a.extra {
+		if x, ok := f.Value.(float64); ok {
+			remarks = append(remarks, strings.ReplaceAll(f.Key, "_", " ")+": "+result.Number(x))
+		}
+	}
+	return result.Of("level", a.level, "lower", lower, "upper", upper, "segments", segments, "at_bound", cutLow || cutHigh, "empty", len(a.ends) == 0 && c.seen() != nil),
+		lower, upper, strings.Join(remarks, "; ")
+}

@@ -1,0 +1,293 @@
+package study
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"toymc/engine/fit"
+	"toymc/engine/result"
+)
+
+// A margin is how a test at one value came out: ln(p/size), which is positive where the value is accepted.
+type margin struct{ x, value, err float64 }
+
+// state is +1 or -1 if the value is clearly accepted or rejected, and 0 if the toys leave it open.
+func (m margin) state() int {
+	switch {
+	case m.value > 3*m.err:
+		return 1
+	case m.value <= -3*m.err:
+		return -1
+	}
+	return 0
+}
+
+// A trace is the margins of one method, or of one expected band of it, in rising order of x.
+type trace struct {
+	method, band int // band is -1 for the observed data
+	margins      []margin
+}
+
+// zones returns the stretches, as first and last index, in which the trace changes from accepted to rejected or back.
+func (t trace) zones() (zones [][2]int) {
+	last, was := 0, 0
+	for i, m := range t.margins {
+		state := m.state()
+		if state == 0 && (i == 0 || i == len(t.margins)-1) {
+			state = int(math.Copysign(1, m.value))
+		}
+		if state == 0 {
+			continue
+		}
+		if state == -was {
+			zones = append(zones, [2]int{last, i})
+		}
+		last, was = i, state
+	}
+	return zones
+}
+
+// crossing interpolates the place in a zone where the margin is zero.
+func (t trace) crossing(zone [2]int, exact bool) result.Estimate {
+	var changes []int
+	for i := zone[0]; i < zone[1]; i++ {
+		if (t.margins[i].value > 0) != (t.margins[i+1].value > 0) {
+			changes = append(changes, i)
+		}
+	}
+	i := append(changes, zone[0])[len(changes)/2]
+	slope := func(i, j int) float64 {
+		i, j = max(i, 0), min(j, len(t.margins)-1)
+		return math.Abs((t.margins[j].value - t.margins[i].value) / max(t.margins[j].x-t.margins[i].x, 1e-300))
+	}
+	a, b := t.margins[i], t.margins[i+1]
+	share := min(max(a.value/(a.value-b.value), 0), 1)
+	out := result.Estimate{Value: a.x + share*(b.x-a.x)}
+	if !exact {
+		out.Error = (a.err + share*(b.err-a.err)) / slope(zone[0], zone[1])
+		if slope(i, i+1) > 3*max(slope(i-1, i), slope(i+1, i+2)) { // a step, as counts make: it is anywhere between the two
+			out.Error = math.Hypot(out.Error, (b.x-a.x)/math.Sqrt(12))
+		}
+	}
+	return out
+}
+
+// An inversion finds the values at which the calibrated methods' tests change their verdict. A coarse
+// pilot around the likelihood's answer finds them roughly, further pilots close in, and the toys are spent there.
+type inversion struct {
+	*construction
+	traces []trace
+	last   *survey
+}
+
+func (c *construction) invert(best *fit.Job) (*inversion, error) {
+	v := &inversion{construction: c}
+	for k, m := range c.methods {
+		for band := -1; m.tests != nil && band < len(bandSigmas); band++ {
+			if band < 0 && c.seen() != nil || band >= 0 && m.name == "cls" {
+				v.traces = append(v.traces, trace{method: k, band: band})
+			}
+		}
+	}
+	if len(v.traces) == 0 {
+		return v, nil
+	}
+	if err := v.bracket(best); err != nil {
+		return nil, err
+	}
+	stages, points := 3, 5
+	if c.exact() {
+		stages, points = 6, 9
+	}
+	for stage := 1; stage <= stages; stage++ {
+		before := v.zoneWidth()
+		if err := v.pilot(fmt.Sprint("pilot ", stage), v.zoneGrid(points)); err != nil {
+			return nil, err
+		}
+		if v.zoneWidth() > 0.6*before {
+			break
+		}
+	}
+	grid := v.zoneGrid(points)
+	s, err := c.newSurvey("main", grid, c.count(), onlyPValues)
+	if err != nil {
+		return nil, err
+	}
+	known := slices.Clone(v.traces)
+	update := func() { v.traces = slices.Clone(known); v.take(s) }
+	if err := c.runTo(s.Ensemble, func() float64 { update(); return v.relativeError() }); err != nil {
+		return nil, err
+	}
+	update()
+	return v, nil
+}
+
+// bracket surveys a range that holds every crossing, and widens it for as long as an end is accepted.
+func (v *inversion) bracket(best *fit.Job) error {
+	low, high := v.bounds()
+	level, fromZero := 0.0, false
+	for _, t := range v.traces {
+		m := v.methods[t.method]
+		level, fromZero = max(level, m.level), fromZero || m.name == "cls"
+	}
+	edges := v.fitting.edges(v.batch(v.quick, best.Data), []fit.Job{*best}, v.interest, math.Pow(normalZ((1-level)/2)+2, 2))
+	from, to := edges[0].Value, edges[1].Value
+	if sigma := v.fitting.ref.Spread(v.interest[0]); math.IsInf(to-from, 0) {
+		from, to = max(from, best.X[v.interest[0]]-10*sigma), min(to, best.X[v.interest[0]]+10*sigma)
+	}
+	if fromZero {
+		from, to = min(from, max(low, noSignal)), max(to, min(noSignal+to-from, high))
+	}
+	points := 21
+	if v.exact() {
+		points = 201
+	}
+	for stage := 0; stage < 12; stage++ {
+		if err := v.pilot("pilot 0", product(v.interest, [][]float64{v.drawable(from, to, points)})); err != nil {
+			return err
+		}
+		width, wider := to-from, false
+		for _, t := range v.traces {
+			first := t.margins[0]
+			open := first.state() <= 0 // an upper limit may lie lower still
+			if v.methods[t.method].sides == bothSides {
+				open = first.state() >= 0
+			}
+			if open && first.x <= from && from > low {
+				from, wider = max(first.x-width, low), true
+			}
+			if last := t.margins[len(t.margins)-1]; last.state() >= 0 && last.x >= to && to < high {
+				to, wider = min(last.x+width, high), true
+			}
+		}
+		if !wider {
+			break
+		}
+	}
+	return nil
+}
+
+// drawable returns equal steps over a range, less those at which the model has no valid toys.
+func (v *inversion) drawable(from, to float64, n int) []float64 {
+	return slices.DeleteFunc(equalSteps(from, to, n), func(x float64) bool {
+		theta, err := v.drawnAt(v.at(x))
+		if err == nil {
+			_, err = v.asimov(v.quick, theta)
+		}
+		return err != nil && x < to && x < noSignal
+	})
+}
+
+func (v *inversion) pilot(role string, grid []hypothesis) error {
+	count := int64(1)
+	if v.exact() {
+		count = v.count()
+	}
+	s, err := v.newSurvey(role, grid, count, onlyPValues)
+	if err != nil {
+		return err
+	}
+	if !v.exact() {
+		s.Ensemble.Toys = affordable(s.Ensemble, 4e8/math.Sqrt(float64(len(v.points))), 1500, 20000)
+	}
+	if err := v.runner.Pilot(v.ctx, s.Ensemble); err != nil {
+		return err
+	}
+	v.take(s)
+	return nil
+}
+
+// take enters a survey's margins. They replace the older ones that lie among them.
+func (v *inversion) take(s *survey) {
+	if v.last = s; s.Tally.Toys == s.Tally.Failed {
+		return
+	}
+	bands := map[[2]int][]result.Estimate{}
+	for k, t := range v.traces {
+		var fresh []margin
+		for j, h := range s.grid {
+			if key := [2]int{j, t.method}; t.band >= 0 && bands[key] == nil {
+				bands[key] = s.expected(j, t.method)
+			}
+			p, size := s.pValue(j, t.method), 1-v.methods[t.method].level
+			if t.band >= 0 {
+				p = bands[[2]int{j, t.method}][t.band]
+			}
+			m := margin{h.value[0], math.Log(p.Value / size), p.Error / p.Value}
+			if !(p.Value > size*1e-3) {
+				m.value, m.err = math.Log(1e-3), min(nanAs(m.err, 1), 1)
+			}
+			fresh = append(fresh, m)
+		}
+		old := slices.DeleteFunc(slices.Clone(t.margins), func(m margin) bool {
+			i, found := slices.BinarySearchFunc(fresh, m.x, func(f margin, x float64) int { return cmp.Compare(f.x, x) })
+			return found || i > 0 && i < len(fresh) && (m.state() == 0 || fresh[i-1].value*fresh[i].value < 0 && m.err > fresh[i].err)
+		})
+		v.traces[k].margins = slices.SortedFunc(slices.Values(append(old, fresh...)), func(a, b margin) int { return cmp.Compare(a.x, b.x) })
+	}
+}
+
+func (v *inversion) zoneWidth() (sum float64) {
+	for _, t := range v.traces {
+		for _, z := range t.zones() {
+			sum += t.margins[z[1]].x - t.margins[z[0]].x
+		}
+	}
+	return sum
+}
+
+// zoneGrid returns so many values across each zone. Where zones overlap, they share their values.
+func (v *inversion) zoneGrid(points int) []hypothesis {
+	var values []float64
+	for _, t := range v.traces {
+		for _, z := range t.zones() {
+			steps := equalSteps(t.margins[z[0]].x, t.margins[z[1]].x, points)
+			for _, x := range steps {
+				if v.exact() || !slices.ContainsFunc(values, func(y float64) bool { return math.Abs(x-y) < 0.45*(steps[1]-steps[0]) }) {
+					values = append(values, x)
+				}
+			}
+		}
+	}
+	if values == nil { // nothing crosses, so the ends decide
+		margins := v.traces[0].margins
+		values = []float64{margins[0].x, margins[len(margins)-1].x}
+	}
+	slices.Sort(values)
+	return product(v.interest, [][]float64{slices.Compact(values)})
+}
+
+// ends returns the ends of the accepted segments of a trace.
+func (v *inversion) ends(t trace) (ends []result.Estimate) {
+	low, high := v.bounds()
+	if t.margins[0].value > 0 {
+		ends = append(ends, result.Estimate{Value: low})
+	}
+	for _, z := range t.zones() {
+		ends = append(ends, t.crossing(z, v.exact()))
+	}
+	if len(ends)%2 == 1 {
+		ends = append(ends, result.Estimate{Value: high})
+	}
+	return ends
+}
+
+// relativeError returns the largest error of a limit, relative to the size of its interval.
+func (v *inversion) relativeError() (worst float64) {
+	for _, t := range v.traces {
+		ends, size := v.ends(t), 0.0
+		for _, e := range ends {
+			if e.Defined() && e.Error > 0 {
+				size = max(size, math.Abs(e.Value))
+			}
+		}
+		for _, e := range ends {
+			if e.Error > 0 {
+				worst = max(worst, e.Error/size)
+			}
+		}
+	}
+	return worst
+}
