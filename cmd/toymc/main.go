@@ -78,7 +78,7 @@ type command struct {
 
 func commands() []command {
 	return []command{runCommand, fitCommand, checkCommand, exampleCommand, generateCommand, replayCommand,
-		statusCommand, mergeCommand, reportCommand, schemaCommand, completionCommand()}
+		submitCommand, statusCommand, mergeCommand, reportCommand, schemaCommand, completionCommand()}
 }
 
 func commandNames() (names []string) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"toymc/engine/cluster"
 	"toymc/engine/result"
 	"toymc/engine/toys"
 	"toymc/internal/shell"
@@ -54,7 +55,7 @@ func remedy(f *folder.Folder, missing *toys.MissingError) string {
 	lines := []string{"Complete the run here with:", "  toymc run " + shell.Quote(f.Dir)}
 	if count := f.Record.Shards; count > 0 {
 		shards := missing.Plan.Shards(count, missing.Pieces)
-		lines = append(lines, fmt.Sprintf("or run the shards %s of %d, and merge again:", ranges(shards), count))
+		lines = append(lines, fmt.Sprintf("or run the shards %s of %d, and merge again:", cluster.Ranges(shards), count))
 		for _, i := range shards[:min(len(shards), most)] {
 			lines = append(lines, fmt.Sprintf("  toymc run %s --shard %d/%d", shell.Quote(f.Dir), i, count))
 		}
@@ -62,24 +63,9 @@ func remedy(f *folder.Folder, missing *toys.MissingError) string {
 	return strings.Join(append(lines, "`toymc merge --partial` gives a result from the toys that are there."), "\n")
 }
 
-// ranges writes rising numbers as 0-3,7.
-func ranges(numbers []int) string {
-	var parts []string
-	for i := 0; i < len(numbers); i++ {
-		first := i
-		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
-			i++
-		}
-		if parts = append(parts, strconv.Itoa(numbers[first])); i > first {
-			parts[len(parts)-1] += "-" + strconv.Itoa(numbers[i])
-		}
-	}
-	return strings.Join(parts, ",")
-}
-
 var statusCommand = command{name: "status", arguments: "DIR", least: 1, most: 1, summary: "show how far a run is",
 	details: `It judges by the toys that are stored, and by what running shards last reported. A shard that has
-been silent for a minute counts as failed.`,
+been silent for a minute counts as failed, unless the scheduler that it was submitted to still holds it.`,
 	define: func(c *console, flags *pflag.FlagSet) func([]string) error {
 		asJSON := flags.Bool("json", false, "print JSON")
 		return func(args []string) error {
@@ -92,6 +78,15 @@ been silent for a minute counts as failed.`,
 			if err != nil {
 				return err
 			}
+			queued, err := c.queued(f, 0)
+			if err != nil {
+				c.warn(err.Error())
+			}
+			for _, q := range queued {
+				if q.batch.Round == s.Round && q.batch.Of == f.Record.Shards {
+					s.Queue(q.Shards)
+				}
+			}
 			if *asJSON {
 				return c.printJSON(s)
 			}
@@ -102,11 +97,11 @@ been silent for a minute counts as failed.`,
 
 func (c *console) printStatus(f *folder.Folder, s *folder.Status) {
 	fmt.Fprintf(c.stdout, "%d of %d toys stored in round %d; %d failed fits\n", s.Stored, s.Toys, s.Round, s.Failures)
-	for i, shards := range [][]int{s.Done, s.Running, s.Failed, s.Missing} {
-		fmt.Fprintln(c.stdout, strings.TrimSpace(fmt.Sprintf("%-8s%6d shards  %s", []string{"done", "running", "failed", "missing"}[i], len(shards), ranges(shards))))
+	for i, shards := range [][]int{s.Done, s.Running, s.Queued, s.Failed, s.Missing} {
+		fmt.Fprintln(c.stdout, strings.TrimSpace(fmt.Sprintf("%-8s%6d shards  %s", []string{"done", "running", "queued", "failed", "missing"}[i], len(shards), cluster.Ranges(shards))))
 	}
-	for _, text := range s.Errors[:min(len(s.Errors), 5)] {
-		fmt.Fprintln(c.stdout, text)
+	for _, i := range s.Failed[:min(len(s.Failed), 5)] {
+		fmt.Fprintf(c.stdout, "shard %d: %s\n", i, s.Errors[i])
 	}
 	switch {
 	case s.Merged:

@@ -23,6 +23,8 @@ type Folder struct {
 	Dir    string
 	Record Record
 	Warn   func(string)
+	// Dry makes Claim and Plan check all that they would, but write nothing.
+	Dry bool
 
 	options Options
 	file    *spec.File
@@ -78,8 +80,13 @@ func (f *Folder) Study(overrides ...string) (*spec.File, error) {
 	}
 	files := &spec.Files{Moved: map[string]string{}}
 	for _, in := range r.Inputs {
-		if files.Moved[in.Path] = in.Original; exists(f.Path(in.Copy)) {
-			files.Moved[in.Path] = f.Path(in.Copy)
+		switch path := f.Path(in.Copy); {
+		case !exists(path):
+			files.Moved[in.Path] = in.Original
+		case intact(path, in):
+			files.Moved[in.Path] = path
+		default:
+			return nil, badUsage("%s is damaged: it is no longer a copy of %s; remove it, and the original is read", path, in.Original)
 		}
 	}
 	f.options = Options{Overrides: slices.Concat(r.Overrides, overrides), Rows: r.Rows, Program: r.Program, Shards: r.Shards}
@@ -87,81 +94,6 @@ func (f *Folder) Study(overrides ...string) (*spec.File, error) {
 	f.file, err = spec.Load(files, r.Study, f.options.Overrides...)
 	return f.file, err
 }
-
-// SetShards records into how many shards the run is cut.
-func (f *Folder) SetShards(count int) { f.options.Shards = count }
-
-// Claim makes the folder that of the study, whose inputs must all have been read. It refuses the folder of another.
-func (f *Folder) Claim() error {
-	if f.claimed {
-		return nil
-	}
-	record, err := newRecord(f.file, f.options.Overrides, f.options.Rows, f.options.Program)
-	if err != nil {
-		return err
-	}
-	record.Shards = f.options.Shards
-	err = f.claim(record)
-	var refused *spec.Error
-	if f.options.Spare && errors.As(err, &refused) {
-		f.Dir += fmt.Sprintf("-%.3x", sha256.Sum256(fmt.Append(nil, record.identity())))
-		err = f.claim(record)
-	}
-	f.claimed = err == nil
-	return err
-}
-
-func (f *Folder) claim(record Record) error {
-	if !exists(f.Path("run.json")) {
-		entries, _ := os.ReadDir(f.Dir)
-		foreign := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") })
-		if foreign && !exists(f.Path("run.json")) {
-			return badUsage("%s holds other files, and is no run folder; choose another with --out", f.Dir)
-		}
-		// Of several processes that start together, one wins, and the others check themselves against it.
-		if err := writeFile(f.Path("run.json"), linkOrRename, asJSON(record)); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	old, err := Open(f.Dir)
-	if err != nil {
-		return err
-	}
-	if lines := old.Record.differences(record); lines != nil {
-		return badUsage("%s holds another study, in which %s; choose another folder with --out", f.Dir, strings.Join(lines, "; "))
-	}
-	if record.Toys < old.Record.Toys {
-		return badUsage("%s holds a run of %d toys, more than are asked for now; ask for as many with --toys, or choose another folder with --out", f.Dir, old.Record.Toys)
-	}
-	if record.Shards == 0 {
-		record.Shards = old.Record.Shards
-	}
-	for i, in := range record.Inputs {
-		const largest = 256 << 20
-		if in.Original == absolute(f.Path(in.Copy)) { // it was read from the copy
-			record.Inputs[i].Original = old.Record.Inputs[max(slices.IndexFunc(old.Record.Inputs, func(o Input) bool { return o.Copy == in.Copy }), 0)].Original
-		} else if !record.Blind && in.Size <= largest && !exists(f.Path(in.Copy)) {
-			if err := copyFile(in.Original, f.Path(in.Copy)); err != nil {
-				return err
-			}
-		}
-		record.Inputs[i].Real = ""
-	}
-	if f.Record = record; fmt.Sprint(record) == fmt.Sprint(old.Record) {
-		return nil
-	}
-	return writeJSON(f.Path("run.json"), record)
-}
-
-// linkOrRename links, which fails if the name is taken. Some network file systems have no links.
-func linkOrRename(from, to string) error {
-	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return os.Rename(from, to)
-}
-
-func absolute(path string) string { abs, _ := filepath.Abs(path); return abs }
 
 // Verify checks that the inputs just read are those that the folder's toys were made from.
 func (f *Folder) Verify() error {
@@ -178,7 +110,7 @@ func (f *Folder) planPath(round int) string {
 
 // Plan implements toys.Store.
 func (f *Folder) Plan(plan toys.Plan) error {
-	if err := f.Claim(); err != nil {
+	if err := f.Claim(); err != nil || f.Dry {
 		return err
 	}
 	plan.Entries = slices.Clone(plan.Entries)

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"toymc/engine/toys"
@@ -42,12 +43,13 @@ type Status struct {
 	// The shards, by index.
 	Done    []int `json:"done"`
 	Running []int `json:"running"`
+	Queued  []int `json:"queued"` // in a scheduler's hands, and not heard from
 	Failed  []int `json:"failed"`
 	Missing []int `json:"missing"`
 
-	Errors      []string `json:"errors"`
-	SecondsLeft float64  `json:"seconds_left"` // at the pace of the running shards; 0 if none runs
-	Merged      bool     `json:"merged"`
+	Errors      map[int]string `json:"errors"`       // of the failed shards
+	SecondsLeft float64        `json:"seconds_left"` // at the pace of the running shards; 0 if none runs
+	Merged      bool           `json:"merged"`
 }
 
 // Status judges by the stored parts, and for the rest by the shards' pulses. It does not check the parts.
@@ -62,7 +64,7 @@ func (f *Folder) Status() (*Status, error) {
 	}
 	all := plan.Share(sampler.Shard{})
 	missing := toys.Missing(parts, all)
-	s := &Status{Round: plan.Round, Toys: toys.Part{Pieces: all}.Size(), Done: []int{}, Running: []int{}, Failed: []int{}, Missing: []int{}, Errors: []string{}}
+	s := &Status{Round: plan.Round, Toys: toys.Part{Pieces: all}.Size(), Done: []int{}, Running: []int{}, Failed: []int{}, Missing: []int{}, Queued: []int{}, Errors: map[int]string{}}
 	s.Stored = s.Toys - toys.Part{Pieces: missing}.Size()
 	if page, err := f.Page(); err == nil {
 		s.Merged = len(missing) == 0 && page.Health.Toys >= s.Toys
@@ -88,9 +90,9 @@ func (f *Folder) Status() (*Status, error) {
 			s.Running, rate, left = append(s.Running, i), rate+float64(p.Done)/max(p.Updated.Sub(p.Started).Seconds(), 1e-3), left+float64(p.Toys-p.Done)
 			continue
 		case p.Ended:
-			s.Failed, s.Errors = append(s.Failed, i), append(s.Errors, fmt.Sprintf("shard %d: %s", i, p.Error))
+			s.Failed, s.Errors[i] = append(s.Failed, i), p.Error
 		default:
-			s.Failed, s.Errors = append(s.Failed, i), append(s.Errors, fmt.Sprintf("shard %d: silent since %s, so probably killed", i, p.Updated.Format(time.DateTime)))
+			s.Failed, s.Errors[i] = append(s.Failed, i), fmt.Sprintf("silent since %s, so probably killed", p.Updated.Format(time.DateTime))
 		}
 		left += float64(toys.Part{Pieces: toys.Missing(parts, plan.Share(shard))}.Size())
 	}
@@ -98,4 +100,18 @@ func (f *Folder) Status() (*Status, error) {
 		s.SecondsLeft = left / rate
 	}
 	return s, nil
+}
+
+// Queue notes that a scheduler holds these shards, given in rising order. They are then neither failed nor missing.
+func (s *Status) Queue(shards []int) {
+	held := func(i int) bool {
+		_, found := slices.BinarySearch(shards, i)
+		if found {
+			s.Queued = append(s.Queued, i)
+			delete(s.Errors, i)
+		}
+		return found
+	}
+	s.Failed, s.Missing = slices.DeleteFunc(s.Failed, held), slices.DeleteFunc(s.Missing, held)
+	slices.Sort(s.Queued)
 }
