@@ -14,7 +14,7 @@ func (d *Data) Events() (n int) {
 }
 
 // Lanes returns how many jobs like this one should run side by side, so that their events stay in the cache.
-func (d *Data) Lanes() int { return min(max(1<<16/(1+d.Events()), 1), vec.Lanes) }
+func (d *Data) Lanes() int { return min(max(1<<15/(1+d.Events()), 1), vec.Lanes) }
 
 // Load starts a job in a lane of a machine that runs one of the model's programs.
 func (m *Model) Load(machine *program.Machine, lane int, theta []float64, d *Data) {

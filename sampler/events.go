@@ -115,15 +115,17 @@ func (e *envelope) draw(s *Stream, n int, rows *program.Rows, b *eventBuffers) e
 
 // propose draws a point under the envelope for each of pieces.
 func (e *envelope) propose(s *Stream, columns [][]float64, pieces []int32) {
-	slots, pcg, first := e.slots, s.pcg, columns[0][:len(pieces)]
+	slots, counter, first := e.slots, s.Uint64(), columns[0][:len(pieces)]
 	for row := range pieces {
-		word := pcg.Uint64()
+		// wyrand, seeded from the toy's stream: unlike those of PCG, its words need not wait for each other.
+		counter += 0xa0761d6478bd642f
+		high, low := bits.Mul64(counter, counter^0xe7037ed1a0b428db)
+		word := high ^ low
 		slot, fraction := &slots[int(word>>fractionBits)&(len(slots)-1)], word&(1<<fractionBits-1)
 		k := (slot.cut - 1 - fraction) >> 63 // 1 if fraction ≥ cut, without a branch
-		first[row] = slot.offset[k] + slot.scale[k]*(float64(int64(fraction-k*slot.cut))+0.5)
+		first[row] = slot.offset[k] + slot.scale[k]*float64(int64(fraction-slot.cut&-k)|1)
 		pieces[row] = slot.piece[k]
 	}
-	s.pcg = pcg
 	for k := 1; k < len(columns); k++ {
 		for row, piece := range pieces {
 			ends := e.cells[piece/2].Ends[2*k:]

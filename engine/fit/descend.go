@@ -38,9 +38,6 @@ func newSolver(f *Fitter, o *objective) *solver {
 		own := numbers[3*o.n*i:]
 		s.lanes[i] = lane{trial: own[:o.n], step: own[o.n : 2*o.n], free: own[2*o.n : 3*o.n]}
 	}
-	if !o.newton {
-		s.quasi = newQuasiNewton(s)
-	}
 	return s
 }
 
@@ -48,6 +45,9 @@ func newSolver(f *Fitter, o *objective) *solver {
 func (s *solver) descend(ref *Reference, jobs []*Job, stiffness float64) {
 	if len(jobs) == 0 {
 		return
+	}
+	if !s.newton && s.quasi == nil {
+		s.quasi = newQuasiNewton(s)
 	}
 	width := min(jobs[0].Data.Lanes(), len(jobs))
 	for i := range width {
@@ -175,6 +175,9 @@ func (s *solver) room(l *lane) float64 {
 // advance sets the next trial point from a newly accepted one, and reports whether the fit goes on.
 func (s *solver) advance(ref *Reference, i int, stiffness float64) bool {
 	l := &s.lanes[i]
+	if l.evaluations == 1 {
+		l.before, l.job.scoring = l.job.scoring.before(l.decrease), scoring{}
+	}
 	switch {
 	case !(l.decrease >= 0) || math.IsInf(l.decrease, 0):
 		return false

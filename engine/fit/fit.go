@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"toymc/internal/graph"
 	"toymc/internal/program"
 	"toymc/models"
 )
@@ -51,17 +52,19 @@ type Job struct {
 	Status  Status
 	OnBound bool // a parameter ended on a bound, or an expectation at zero
 
+	scoring  scoring
 	optional bool // one of several starts, and not worth rescuing
 }
 
 // Problem is a model's compiled likelihood. It may be shared.
 type Problem struct {
-	Model         *models.Model
-	low, high     []float64
-	plain, walled func() *objective
-	value         func() *program.Program // the NLL, the walls and the errors of quadrature
-	guarded       bool                    // the last two are not zero
-	hasWalls      bool
+	Model             *models.Model
+	low, high         []float64
+	plain, walled     func() *objective
+	value             func() *program.Program // the NLL, the walls and the errors of quadrature
+	guarded           bool                    // the last two are not zero
+	hasWalls, hasRows bool
+	gradient          func() *program.Program
 }
 
 // NewProblem returns the problem of fitting a model.
@@ -73,6 +76,12 @@ func NewProblem(m *models.Model) *Problem {
 	}
 	p.plain = sync.OnceValue(func() *objective { return p.newObjective(false) })
 	p.walled = sync.OnceValue(func() *objective { return p.newObjective(true) })
+	p.hasRows = slices.ContainsFunc(m.Channels, func(c *models.Channel) bool { return !c.Template })
+	p.gradient = sync.OnceValue(func() *program.Program {
+		f, x := p.function(false)
+		derived := f.Graph.Size()
+		return program.Compile(graph.Gradient(f, x), m.Inputs(), derived)
+	})
 	p.value = sync.OnceValue(func() *program.Program { return m.Compile(nll, walls, mistakes) })
 	return p
 }
@@ -98,12 +107,12 @@ type Fitter struct {
 	// Trace, if set, sees each point that is tried.
 	Trace func(x []float64, nll float64)
 
-	solvers   [2]*solver // without and with the walls
-	values    *program.Machine
-	predictor *models.Predictor
-	origins   []float64
-	variants  Arena
-	queue     []*Job
+	solvers           [2]*solver // without and with the walls
+	values, gradients *program.Machine
+	predictor         *models.Predictor
+	origins           []float64
+	variants          Arena
+	queue, scored     []*Job
 }
 
 // NewFitter returns a fitter.
@@ -119,7 +128,7 @@ func (f *Fitter) Predictor() *models.Predictor {
 
 func (f *Fitter) solver(walled bool) *solver {
 	i, objective := 0, f.plain
-	if walled {
+	if walled && !f.plain().walled {
 		i, objective = 1, f.walled
 	}
 	if f.solvers[i] == nil {
@@ -146,13 +155,14 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 	for i := range jobs {
 		f.origins, f.queue = append(f.origins, jobs[i].X[:n]...), append(f.queue, &jobs[i])
 	}
-	f.solver(false).descend(ref, f.queue, 0)
+	f.score(ref, f.queue)
+	f.solver(false).descend(ref, f.queue, softest)
 	rescue := f.queue[:0]
 	trouble := func(i int, behindWall bool) {
 		if job := &jobs[i]; job.optional && behindWall {
 			job.Status = Stalled
 		} else if !job.optional && (behindWall || job.Status != Converged) {
-			if rescue = append(rescue, job); f.hasWalls {
+			if rescue = append(rescue, job); f.hasWalls && !f.plain().walled || job.Status == Impossible {
 				copy(job.X, f.origins[i*n:][:n])
 			}
 		}
@@ -190,9 +200,16 @@ func (f *Fitter) inspect(n int, job func(int) *Job, see func(i int, nll, walls f
 	})
 }
 
+// softest is the first stiffness of the walls, per event squared.
+const softest = 10.0
+
 // behindWalls fits with a penalty on negative expectations, which stiffens until they vanish.
 func (f *Fitter) behindWalls(ref *Reference, jobs []*Job) {
-	for stiffness := 10.0; len(jobs) > 0; stiffness *= 100 {
+	stiffness, enough := softest, 0.0
+	if f.plain().walled && !f.Tight { // stiff walls take a large model many steps, and the last of the way can be extrapolated
+		stiffness, enough = 100*softest, 2e-3
+	}
+	for ; len(jobs) > 0; stiffness *= 100 {
 		s := f.solver(true)
 		s.descend(ref, jobs, stiffness)
 		for _, job := range jobs {
@@ -204,7 +221,7 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job) {
 		f.inspect(len(jobs), func(i int) *Job { return jobs[i] }, func(i int, _, walls float64) {
 			switch job := jobs[i]; {
 			case walls == 0 || job.Status != Converged:
-			case walls > models.WallGive/10 && stiffness < 1e10:
+			case walls > models.WallGive/10 && walls*stiffness > enough && stiffness < 1e10:
 				again = append(again, job)
 			case walls*stiffness > 0.01:
 				job.Status, job.NLL = Impossible, math.Inf(1)

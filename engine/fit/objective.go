@@ -18,6 +18,7 @@ type node = *graph.Node
 // whether it may move, and its curvature on the Asimov data.
 type objective struct {
 	n, inputs int
+	walled    bool
 	// step gives the value and the gradient. For Newton's method it goes on with
 	// the step, the expected decrease, the least relative pivot and the entries of the Hessian.
 	step    *program.Program
@@ -25,6 +26,8 @@ type objective struct {
 	entries [][2]int
 	// curve gives the Hessian times the vector in the first of the further inputs.
 	curve func() *program.Program
+	// gaussNewton is for quasi-Newton steps, and may return nil; see gaussnewton.go.
+	gaussNewton func() *program.Program
 }
 
 // flat is the share of its Asimov value below which a curvature counts as none.
@@ -39,7 +42,7 @@ func (p *Problem) function(walled bool) (f node, x []node) {
 	copies := graph.Copy(nll, walls)
 	f, g := copies[0], copies[0].Graph
 	if walled {
-		f = f.Add(copies[1].Mul(g.Input(p.Model.Inputs()-1, graph.PerStep)).Scale(0.5))
+		f = f.Add(copies[1].Mul(g.Input(p.Model.Inputs()-1, graph.PerToy)).Scale(0.5))
 	}
 	for i := range p.Model.Free {
 		x = append(x, g.Input(i, graph.PerStep))
@@ -50,11 +53,14 @@ func (p *Problem) function(walled bool) (f node, x []node) {
 func (p *Problem) newObjective(walled bool) *objective {
 	f, x := p.function(walled)
 	g, derived := f.Graph, f.Graph.Size()
-	o := &objective{n: len(x), inputs: p.Model.Inputs()}
+	o := &objective{n: len(x), inputs: p.Model.Inputs(), walled: walled}
 	gradient := graph.Gradient(f, x)
 	outputs := append([]node{f}, gradient...)
 	// A Newton fit needs about a quarter of the steps, so it may cost several gradients a step.
-	budget := 6*g.Size() + 30_000
+	budget := 4*g.Size() + 20_000
+	if p.hasRows { // beside events, the work on parameters hardly counts
+		budget *= 10
+	}
 	if hessian := sparseHessian(gradient, x, budget); hessian != nil {
 		if step := p.newtonStep(g, x, gradient, hessian, budget); step != nil {
 			o.newton, outputs = true, append(outputs, step...)
@@ -67,7 +73,12 @@ func (p *Problem) newObjective(walled bool) *objective {
 			}
 		}
 	}
+	// Large models often run into their walls, and far beyond if nothing stops them, so theirs are always up.
+	if !o.newton && !walled && p.hasWalls {
+		return p.walled()
+	}
 	o.step = program.Compile(outputs, o.inputs+2*o.n, derived)
+	o.gaussNewton = sync.OnceValue(func() *program.Program { return p.gaussNewton(walled) })
 	o.curve = sync.OnceValue(func() *program.Program {
 		f, x := p.function(walled)
 		derived, direction := f.Graph.Size(), make([]node, len(x))
@@ -134,39 +145,53 @@ func (p *Problem) newtonStep(g *graph.Graph, x, gradient []node, hessian [][]nod
 			rows[k][l] = hessian[max(i, order[l])][min(i, order[l])]
 		}
 	}
-	decrease, least, start := zero, g.Const(1), g.Size()
-	for k, i := range order {
+	least := g.Const(1)
+	decrease := eliminate(rows, y, budget, func(k int, pivot node) node {
+		i := order[k]
 		free, curvature := p.moves(x[i], gradient[i], g.Input(first+i, graph.PerStep)), g.Input(first+n+i, graph.PerStep)
-		pivot := cmp.Or(rows[k][k], zero)
-		inverse := free.Select(pivot.Abs().Max(curvature.Scale(flat)).Recip(), zero)
 		least = least.Min(free.Select(pivot.Div(curvature), g.Const(1)))
-		for l := k + 1; l < n; l++ {
-			if rows[k][l] == nil {
+		return free.Select(pivot.Abs().Max(curvature.Scale(flat)).Recip(), zero)
+	}, zero)
+	if decrease == nil {
+		return nil
+	}
+	step := make([]node, n)
+	for k, i := range order {
+		step[i] = y[k].Neg()
+	}
+	return append(step, decrease.Scale(0.5), least)
+}
+
+// eliminate replaces y by the solution of a symmetric system, whose upper triangle is in rows
+// with nil for zero. It returns y times that solution, or nil if the graph grows by over the budget.
+func eliminate(rows [][]node, y []node, budget int, invert func(k int, pivot node) node, zero node) node {
+	product, start := zero, zero.Graph.Size()
+	for k, row := range rows {
+		inverse := invert(k, cmp.Or(row[k], zero))
+		for l := k + 1; l < len(y); l++ {
+			if row[l] == nil {
 				continue
 			}
-			ratio := rows[k][l].Mul(inverse)
-			for m := l; m < n; m++ {
-				if rows[k][m] != nil {
-					rows[l][m] = cmp.Or(rows[l][m], zero).Sub(ratio.Mul(rows[k][m]))
+			ratio := row[l].Mul(inverse)
+			for m := l; m < len(y); m++ {
+				if row[m] != nil {
+					rows[l][m] = cmp.Or(rows[l][m], zero).Sub(ratio.Mul(row[m]))
 				}
 			}
-			y[l], rows[k][l] = y[l].Sub(ratio.Mul(y[k])), ratio
+			y[l], row[l] = y[l].Sub(ratio.Mul(y[k])), ratio
 		}
-		decrease, y[k] = decrease.Add(y[k].Mul(y[k].Mul(inverse))), y[k].Mul(inverse)
-		if g.Size()-start > budget {
+		if product, y[k] = product.Add(y[k].Mul(y[k].Mul(inverse))), y[k].Mul(inverse); zero.Graph.Size()-start > budget {
 			return nil
 		}
 	}
-	step := make([]node, n)
-	for k := n - 1; k >= 0; k-- {
-		for l := k + 1; l < n; l++ {
+	for k := len(y) - 1; k >= 0; k-- {
+		for l := k + 1; l < len(y); l++ {
 			if rows[k][l] != nil {
 				y[k] = y[k].Sub(rows[k][l].Mul(y[l]))
 			}
 		}
-		step[order[k]] = y[k].Neg()
 	}
-	return append(step, decrease.Scale(0.5), least)
+	return product
 }
 
 // moves is the formula of Problem.pressed, joined with whether the parameter may move at all.

@@ -2,28 +2,33 @@ package fit
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"toymc/internal/program"
 	"toymc/internal/vec"
 )
 
 // quasiNewton is L-BFGS (Nocedal and Wright, Numerical Optimization, 7.2), which
-// starts from the inverse Hessian of the Asimov data and so needs only learn how a toy differs.
+// starts from a good guess at the Hessian and so need only learn the rest: from the toy's
+// own Gauss–Newton matrix where small counts make toys differ much, and otherwise from the Hessian of the Asimov data.
 type quasiNewton struct {
 	*solver
-	memories [vec.Lanes]memory
-	slots    []vec.Slot
+	memories    [vec.Lanes]memory
+	slots       []vec.Slot
+	approximate *program.Machine // of the Gauss–Newton program, if there is one
 
 	ref         *Reference
 	corrections map[string][][]float64 // by the set of parameters that cannot move
 	key         []byte
 }
 
-const history = 12
+// The pairs that are kept. A Gauss–Newton matrix is new at every step, and older pairs only spoil it.
+const asimovHistory, gaussNewtonHistory = 12, 2
 
 type memory struct {
 	x, gradient []float64 // at the last point
@@ -47,31 +52,27 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 	if lanes == 0 {
 		return
 	}
-	for rest := lanes; rest != 0; rest &= rest - 1 {
-		i := bits.TrailingZeros64(rest)
+	own, history := ref.sparse && q.gaussNewton() != nil, asimovHistory
+	if own {
+		history = gaussNewtonHistory
+	}
+	for i := range eachLane(lanes) {
 		l, m := &q.lanes[i], &q.memories[i]
-		q.remember(i)
+		q.remember(i, history)
 		copy(l.step, m.gradient)
 		for k := len(m.pairs) - 1; k >= 0; k-- {
 			p := &m.pairs[k]
 			p.alpha = p.rho * floats.Dot(p.s, l.step)
 			floats.AddScaled(l.step, -p.alpha, p.y)
 		}
-		for k, v := range l.step {
-			q.slots[k][i] = v
-		}
 	}
-	tape, scalars := ref.inverse()
-	tape.Run(q.slots, scalars, nil, 0, vec.Lanes)
-	for ; lanes != 0; lanes &= lanes - 1 {
-		i := bits.TrailingZeros64(lanes)
+	if own {
+		q.byGaussNewton(ref, lanes)
+	} else {
+		q.byAsimov(ref, lanes)
+	}
+	for i := range eachLane(lanes) {
 		l, m := &q.lanes[i], &q.memories[i]
-		for k := range l.step {
-			l.step[k] = q.slots[k][i]
-		}
-		for k, column := range q.correction(ref, m.stuck) {
-			floats.AddScaled(l.step, -l.step[m.stuck[k]], column)
-		}
 		for _, p := range m.pairs {
 			floats.AddScaled(l.step, p.alpha-p.rho*floats.Dot(p.y, l.step), p.s)
 		}
@@ -83,8 +84,36 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 	}
 }
 
+// byAsimov multiplies each lane's step by the inverse Hessian of the Asimov data.
+func (q *quasiNewton) byAsimov(ref *Reference, lanes uint64) {
+	for i := range eachLane(lanes) {
+		for k, v := range q.lanes[i].step {
+			q.slots[k][i] = v
+		}
+	}
+	tape, scalars := ref.inverse()
+	tape.RunLanes(q.slots, scalars, lanes)
+	for i := range eachLane(lanes) {
+		step, stuck := q.lanes[i].step, q.memories[i].stuck
+		for k := range step {
+			step[k] = q.slots[k][i]
+		}
+		for k, column := range q.correction(ref, stuck) {
+			floats.AddScaled(step, -step[stuck[k]], column)
+		}
+	}
+}
+
+func eachLane(lanes uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for lanes != 0 && yield(bits.TrailingZeros64(lanes)) {
+			lanes &= lanes - 1
+		}
+	}
+}
+
 // remember takes in the gradient at a lane's new point.
-func (q *quasiNewton) remember(i int) {
+func (q *quasiNewton) remember(i, history int) {
 	l, m := &q.lanes[i], &q.memories[i]
 	if m.x == nil {
 		m.x, m.gradient, m.fresh = make([]float64, q.n), make([]float64, q.n), make([]float64, q.n)
@@ -99,13 +128,13 @@ func (q *quasiNewton) remember(i int) {
 	if l.evaluations == 1 || !slices.Equal(m.stuck, m.was) {
 		m.spare, m.pairs = append(m.spare, m.pairs...), m.pairs[:0]
 	} else {
-		m.add(l.trial)
+		m.add(l.trial, history)
 	}
 	copy(m.x, l.trial)
 	m.gradient, m.fresh = m.fresh, m.gradient
 }
 
-func (m *memory) add(x []float64) {
+func (m *memory) add(x []float64, history int) {
 	if len(m.pairs) == history {
 		m.spare = append(m.spare, m.pairs[0])
 		m.pairs = slices.Delete(m.pairs, 0, 1)

@@ -16,6 +16,8 @@ type Reference struct {
 
 	curvature []float64 // 1/Scale²
 	factor    ldl
+	sparse    bool // many counts are small
+	regular   bool // fits begin at the Asimov minimum, and every parameter has an error there
 	inverse   func() (*vec.Tape, []float64)
 }
 
@@ -46,6 +48,14 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 	for damping := 0.0; !r.factor.factorise(s.matrix, r.curvature, damping, func(int) bool { return false }) && damping < 10; {
 		damping = max(1e-2, 10*damping)
 	}
+	r.regular = slices.Equal(r.Start, theta) && !slices.ContainsFunc(r.Error, math.IsNaN)
+	small := 0
+	for i, x := range f.Model.Measurements {
+		if x.Law.Discrete() && asimov.Values[i] < 10 {
+			small++
+		}
+	}
+	r.sparse = small > 12
 	r.inverse = sync.OnceValues(r.factor.tape)
 	return r, nil
 }

@@ -41,13 +41,15 @@ func (e *Ensemble) Column(name string) int {
 // blockSize is the number of toys that a worker takes at a time.
 func (e *Ensemble) blockSize(starts int) int64 {
 	const nanoseconds, most = 4e7, 8192
-	return 1 << int(math.Log2(min(max(nanoseconds/e.cost(starts), 1), most)))
+	// A few fits in each batch take many steps, so without events to fill the lanes, batches should be large.
+	least := max(min(float64(e.batchSize()), 5e8/e.cost(starts)), 1)
+	return 1 << int(math.Log2(min(max(nanoseconds/e.cost(starts), least), most)))
 }
 
 func (e *Ensemble) cost(starts int) float64 { return e.Cost * float64(1+2*starts) }
 
 // batchSize is the number of toys that are in memory together.
-func (e *Ensemble) batchSize() int { return int(min(max((1<<17)/(1+e.Events), 1), 512)) }
+func (e *Ensemble) batchSize() int { return int(min(max((1<<16)/(1+e.Events), 1), 512)) }
 
 // Rows is the rows of successive toys.
 type Rows struct {

@@ -33,7 +33,7 @@ func (n *Node) Coefficient() (coefficient, rest *Node) {
 	if n.scaled() {
 		return n.Args[0], n.Args[1]
 	}
-	return n.Graph.Const(1), n
+	return n.Graph.one, n
 }
 
 func (n *Node) scaled() bool  { return n.Op == Mul && n.Args[0].rank() < n.Args[1].rank() }

@@ -20,6 +20,9 @@ func Bounds(f *Node, columns map[*Node]Interval) Interval {
 		if n.Op == Column {
 			return columns[n]
 		}
+		if n.Op == CrystalBall {
+			return of(n.definition())
+		}
 		v, ok := known[n]
 		if !ok {
 			v = bound(n, of(n.Args[0]), of(n.Args[1]), of(n.Args[2]))

@@ -2,7 +2,7 @@ package graph
 
 // partials returns the derivatives of n by its arguments; nil stands for zero.
 func partials(n *Node) (da, db *Node) {
-	a, b, one := n.Args[0], n.Args[1], n.Graph.Const(1)
+	a, b, one := n.Args[0], n.Args[1], n.Graph.one
 	switch n.Op {
 	case Less, Equal, Round:
 		return nil, nil
@@ -63,6 +63,8 @@ func (d *Differentiator) Along(variables, rates []*Node) []*Node {
 		ta, tb, tc := of(n.Args[0]), of(n.Args[1]), of(n.Args[2])
 		switch {
 		case ta == zero && tb == zero && tc == zero:
+		case n.Op == Add:
+			d.tangent[n.ID] = ta.Add(tb)
 		case n.Op == Select:
 			d.tangent[n.ID] = n.Args[0].Select(tb, tc)
 		case n.Op == Sum:

@@ -43,6 +43,7 @@ const (
 	ExpMoment
 	FaddeevaRe
 	FaddeevaIm
+	CrystalBall
 	Deviance
 	Residual
 )
@@ -87,6 +88,7 @@ type Graph struct {
 	nodes  map[key]*Node
 	tables map[*Table]int32
 	spare  []Node
+	one    *Node
 }
 
 type key struct {
@@ -96,7 +98,11 @@ type key struct {
 }
 
 // New returns an empty graph.
-func New() *Graph { return &Graph{nodes: map[key]*Node{}, tables: map[*Table]int32{nil: 0}} }
+func New() *Graph {
+	g := &Graph{nodes: map[key]*Node{}, tables: map[*Table]int32{nil: 0}}
+	g.one = g.Const(1)
+	return g
+}
 
 // Size returns the number of nodes, which is above every ID.
 func (g *Graph) Size() int { return len(g.nodes) }

@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // Lower returns roots in terms of the operations that have kernels. Special
 // functions become their definitions. Each Sum becomes a combination, with
 // scalar coefficients, of plain sums that all its derivatives share, so that as
@@ -11,7 +13,8 @@ func Lower(roots []*Node, derived int) []*Node {
 	g := roots[0].Graph
 	var tables []*Table
 	sums := map[*Table][]*Node{}
-	for _, n := range Walk(roots...) {
+	all := Walk(roots...)
+	for _, n := range all {
 		if n.Op == Sum {
 			if sums[n.Over] == nil {
 				tables = append(tables, n.Over)
@@ -31,13 +34,16 @@ func Lower(roots []*Node, derived int) []*Node {
 			factored[n] = best[i]
 		}
 	}
+	if len(tables) == 0 && !slices.ContainsFunc(all, func(n *Node) bool { return n.Op >= Erfc }) {
+		return roots
+	}
 	var r *Rewriter
 	r = g.Rewriter(func(n *Node) *Node {
 		switch {
 		case n.Op == Sum:
 			return r.Node(factored[n])
 		case n.Op >= Erfc:
-			return r.Node(specialOf(n.Op).define(n.Args[0], n.Args[1], n.Index))
+			return r.Node(n.definition())
 		}
 		return nil
 	})

@@ -104,5 +104,5 @@ func (g *Graph) like(n *Node, args [3]*Node) *Node {
 	case Dot, LogSum, Count:
 		return g.over(n.Op, n.Over, a, b)
 	}
-	return call(n.Op, n.Index, a, b)
+	return call(n.Op, n.Index, args[:]...)
 }

@@ -99,3 +99,24 @@ func faddeevaSlope(x, y *Node) (re, im *Node) {
 	wr, wi := Faddeeva(x, y)
 	return y.Mul(wi).Sub(x.Mul(wr)).Scale(2), x.Mul(wi).Add(y.Mul(wr)).From(1 / math.SqrtPi).Scale(2)
 }
+
+func crystalBall(z, alpha, n *Node, order int) *Node {
+	core, t := z.Min(alpha), z.Sub(alpha).AtLeast(0)
+	ratio, tail := alpha.Div(n), t.Above(0)
+	base := t.Mul(ratio).Plus(1)
+	r, growth := base.Recip(), alpha.Mul(ratio).Plus(1)
+	turn := t.Sub(alpha).Mul(r.Square())
+	switch order {
+	case 0:
+		return core.Square().Scale(-0.5).Sub(n.Mul(base.Log()))
+	case 1:
+		return core.Mul(r).Neg()
+	case 2:
+		return t.Mul(r).Mul(growth).Neg()
+	case 3:
+		return tail.Select(core.Mul(r).Square().Div(n), z.Graph.Const(-1))
+	case 4:
+		return tail.Mul(turn.Mul(ratio).Sub(r))
+	}
+	return tail.Mul(growth.Mul(r.Add(t.Div(n).Mul(turn))).Sub(t.Mul(r).Mul(ratio).Scale(2)))
+}

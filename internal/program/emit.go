@@ -15,17 +15,21 @@ type emitter struct {
 	instrs    []vec.Instr
 	cuts      []int
 	acc       *graph.Node
-	at        map[*graph.Node]vec.Operand // where a node can be read
-	home      map[*graph.Node]vec.Operand // where a node must be stored
-	uses      map[*graph.Node]int
-	depth     map[*graph.Node]int
+	states    []state                               // by ID
 	given     func(*graph.Node) (vec.Operand, bool) // the nodes that are not computed here
 	scalars   *pool
 	temporary int
 }
 
+type state struct {
+	at, home    vec.Operand // where the node can be read, and where it must be stored
+	uses, depth int32
+}
+
+func (e *emitter) of(n *graph.Node) *state { return &e.states[n.ID] }
+
 // provisional is the place of a result until finish gives it a slot.
-const provisional vec.Place = "?"
+const provisional vec.Place = '?'
 
 // pool numbers the scalars that tapes read.
 type pool struct {
@@ -57,49 +61,48 @@ func (p *pool) constants() []float64 {
 func slot(i int) vec.Operand { return vec.Operand{Place: vec.InSlot, Index: i} }
 
 func newEmitter(roots []*graph.Node, scalars *pool, given func(*graph.Node) (vec.Operand, bool)) *emitter {
-	e := &emitter{scalars: scalars, given: given, at: map[*graph.Node]vec.Operand{}, home: map[*graph.Node]vec.Operand{},
-		uses: map[*graph.Node]int{}, depth: map[*graph.Node]int{}}
+	e := &emitter{scalars: scalars, given: given, states: make([]state, roots[0].Graph.Size())}
 	for _, r := range roots {
 		e.survey(r)
 	}
 	return e
 }
 
-func (e *emitter) survey(n *graph.Node) int {
+func (e *emitter) survey(n *graph.Node) int32 {
 	if n == nil {
 		return 0
 	}
-	if e.uses[n]++; e.uses[n] > 1 {
-		return e.depth[n]
+	if e.of(n).uses++; e.of(n).uses > 1 {
+		return e.of(n).depth
 	}
 	if n.Op == graph.Const {
-		e.at[n] = e.scalars.operand(n)
+		e.of(n).at = e.scalars.operand(n)
 		return 0
 	}
 	if o, ok := e.given(n); ok {
-		e.at[n] = o
+		e.of(n).at = o
 		return 0
 	}
 	depth := 1 + max(e.survey(n.Args[0]), e.survey(n.Args[1]), e.survey(n.Args[2]))
-	e.depth[n] = depth
+	e.of(n).depth = depth
 	return depth
 }
 
 func (e *emitter) emit(op vec.Op, operands ...*graph.Node) {
 	in := vec.Instr{Op: op}
 	if len(operands) > 0 {
-		in.A = e.at[operands[0]]
+		in.A = e.of(operands[0]).at
 	}
 	if len(operands) > 1 {
-		in.B = e.at[operands[1]]
+		in.B = e.of(operands[1]).at
 	}
 	e.instrs = append(e.instrs, in)
 }
 
 // ready reports whether n can be an operand as it is.
 func (e *emitter) ready(n *graph.Node) bool {
-	o, ok := e.at[n]
-	return ok && o.Place != vec.InColumn
+	place := e.of(n).at.Place
+	return place != vec.Nowhere && place != vec.InColumn
 }
 
 // load brings n into the accumulator.
@@ -112,8 +115,9 @@ func (e *emitter) load(n *graph.Node) {
 
 // need computes the nodes that are not ready: the deepest first, so that few results wait.
 func (e *emitter) need(nodes ...*graph.Node) {
-	nodes = slices.Clone(nodes)
-	slices.SortStableFunc(nodes, func(a, b *graph.Node) int { return e.depth[b] - e.depth[a] })
+	var few [3]*graph.Node
+	nodes = append(few[:0], nodes...)
+	slices.SortStableFunc(nodes, func(a, b *graph.Node) int { return int(e.of(b).depth - e.of(a).depth) })
 	for _, n := range nodes {
 		if !e.ready(n) {
 			e.compute(n)
@@ -123,8 +127,8 @@ func (e *emitter) need(nodes ...*graph.Node) {
 }
 
 func (e *emitter) keep(n *graph.Node) {
-	home, ok := e.home[n]
-	if ok {
+	home := e.of(n).home
+	if home.Place != vec.Nowhere {
 		e.instrs = append(e.instrs, vec.Instr{Op: vec.Store, A: home})
 	}
 	if home.Place != vec.InSlot {
@@ -132,7 +136,7 @@ func (e *emitter) keep(n *graph.Node) {
 		e.temporary++
 		e.instrs = append(e.instrs, vec.Instr{Op: vec.Store, A: home})
 	}
-	e.at[n], e.acc = home, n
+	e.of(n).at, e.acc = home, n
 }
 
 // first readies the nodes, and returns the index of the one that it leaves in the accumulator.
@@ -140,7 +144,7 @@ func (e *emitter) first(nodes ...*graph.Node) int {
 	e.need(nodes...)
 	i := slices.Index(nodes, e.acc)
 	if i < 0 {
-		i = max(0, slices.IndexFunc(nodes, func(n *graph.Node) bool { return e.at[n].Place != vec.InScalar }))
+		i = max(0, slices.IndexFunc(nodes, func(n *graph.Node) bool { return e.of(n).at.Place != vec.InScalar }))
 		e.load(nodes[i])
 	}
 	return i
@@ -158,7 +162,7 @@ var twoSided = map[graph.Op][2]vec.Op{
 func (e *emitter) compute(n *graph.Node) {
 	a, b := n.Args[0], n.Args[1]
 	switch {
-	case e.at[n].Place == vec.InColumn:
+	case e.of(n).at.Place == vec.InColumn:
 		e.emit(vec.Load, n)
 	case n.Op == graph.Select:
 		e.need(b, n.Args[2])
@@ -187,10 +191,8 @@ func (e *emitter) compute(n *graph.Node) {
 
 // fusable reports whether n is a product that need not exist by itself: it is used once, or is as cheap to repeat as to read.
 func (e *emitter) fusable(n *graph.Node) bool {
-	_, done := e.at[n]
-	_, housed := e.home[n]
-	return n.Op == graph.Mul && !done && !housed &&
-		(e.uses[n] == 1 || e.at[n.Args[0]].Place == vec.InScalar && e.uses[n.Args[1]] > 1)
+	return n.Op == graph.Mul && e.of(n).at.Place == vec.Nowhere && e.of(n).home.Place == vec.Nowhere &&
+		(e.of(n).uses == 1 || e.of(n.Args[0]).at.Place == vec.InScalar && e.of(n.Args[1]).uses > 1)
 }
 
 func (e *emitter) fused(product, addend *graph.Node, ontoFactor, ontoAddend vec.Op) {
@@ -203,9 +205,9 @@ func (e *emitter) fused(product, addend *graph.Node, ontoFactor, ontoAddend vec.
 
 // deliver makes sure that n has been stored in its home.
 func (e *emitter) deliver(n *graph.Node) {
-	if e.need(n); e.at[n].Place == vec.InScalar {
+	if e.need(n); e.of(n).at.Place == vec.InScalar {
 		e.load(n)
-		e.instrs = append(e.instrs, vec.Instr{Op: vec.Store, A: e.home[n]})
+		e.instrs = append(e.instrs, vec.Instr{Op: vec.Store, A: e.of(n).home})
 	}
 }
 

@@ -57,7 +57,7 @@ func (g *group) findDerived(sums []*graph.Node) {
 			if a == nil || a.Table == nil || a.Op == graph.Column {
 				continue
 			}
-			if a.Class < n.Class && !slices.Contains(g.derived, a) {
+			if a.Class < n.Class && !shifted(a) && !slices.Contains(g.derived, a) {
 				g.derived = append(g.derived, a)
 			}
 			if !seen[a] {
@@ -69,6 +69,12 @@ func (g *group) findDerived(sums []*graph.Node) {
 	for _, n := range sums {
 		visit(n)
 	}
+}
+
+// shifted reports whether n is a column plus or times a scalar, which is quicker to repeat than to keep.
+func shifted(n *graph.Node) bool {
+	a, b := n.Args[0], n.Args[1]
+	return (n.Op == graph.Add || n.Op == graph.Sub || n.Op == graph.Mul) && (a.Op == graph.Column && b.Table == nil || b.Op == graph.Column && a.Table == nil)
 }
 
 func column(i int) vec.Operand { return vec.Operand{Place: vec.InColumn, Index: i} }
@@ -150,7 +156,7 @@ func (p *pass) emit(reductions []reduction, written []*graph.Node, given func(*g
 	}
 	e := newEmitter(roots, &p.scalars, given)
 	for i, n := range written {
-		e.home[n] = column(p.writes[i])
+		e.of(n).home = column(p.writes[i])
 	}
 	for _, r := range reductions {
 		in := vec.Instr{Op: r.op, A: slot(r.slot)}
@@ -158,7 +164,7 @@ func (p *pass) emit(reductions []reduction, written []*graph.Node, given func(*g
 			e.load(r.a)
 		} else {
 			pair := []*graph.Node{r.a, r.b}
-			in.B = e.at[pair[1-e.first(pair...)]]
+			in.B = e.of(pair[1-e.first(pair...)]).at
 		}
 		e.instrs = append(e.instrs, in)
 	}

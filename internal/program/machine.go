@@ -73,7 +73,7 @@ func (m *Machine) Start(lane int, tables []Rows) {
 // Run computes the outputs in the lanes whose bit is set.
 func (m *Machine) Run(lanes uint64) {
 	for i, s := range m.program.stages {
-		s.tape.Run(m.slots, m.program.constants, nil, 0, vec.Lanes)
+		s.tape.RunLanes(m.slots, m.program.constants, lanes)
 		for _, summer := range m.summers[i] {
 			for rest := lanes & m.fresh; rest != 0; rest &= rest - 1 {
 				lane := bits.TrailingZeros64(rest)

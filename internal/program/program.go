@@ -61,7 +61,7 @@ func Compile(outputs []*graph.Node, inputs, derived int) *Program {
 		return vec.Operand{}, false
 	})
 	for _, n := range roots {
-		e.home[n] = slot(pin(n))
+		e.of(n).home = slot(pin(n))
 	}
 	for _, nodes := range wanted {
 		for _, n := range nodes {

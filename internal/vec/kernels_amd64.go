@@ -6,13 +6,19 @@ func avx2End()
 
 func avx512End()
 
+func narrowEnd()
+
 func avx2LoadV()
 
 func avx512LoadV()
 
+func narrowLoadV()
+
 func avx2LoadS()
 
 func avx512LoadS()
+
+func narrowLoadS()
 
 func avx2LoadC()
 
@@ -22,6 +28,8 @@ func avx2StoreV()
 
 func avx512StoreV()
 
+func narrowStoreV()
+
 func avx2StoreC()
 
 func avx512StoreC()
@@ -30,201 +38,301 @@ func avx2AddV()
 
 func avx512AddV()
 
+func narrowAddV()
+
 func avx2AddS()
 
 func avx512AddS()
+
+func narrowAddS()
 
 func avx2SubV()
 
 func avx512SubV()
 
+func narrowSubV()
+
 func avx2SubS()
 
 func avx512SubS()
+
+func narrowSubS()
 
 func avx2SubFromV()
 
 func avx512SubFromV()
 
+func narrowSubFromV()
+
 func avx2SubFromS()
 
 func avx512SubFromS()
+
+func narrowSubFromS()
 
 func avx2MulV()
 
 func avx512MulV()
 
+func narrowMulV()
+
 func avx2MulS()
 
 func avx512MulS()
+
+func narrowMulS()
 
 func avx2DivIntoV()
 
 func avx512DivIntoV()
 
+func narrowDivIntoV()
+
 func avx2DivIntoS()
 
 func avx512DivIntoS()
+
+func narrowDivIntoS()
 
 func avx2MinV()
 
 func avx512MinV()
 
+func narrowMinV()
+
 func avx2MinS()
 
 func avx512MinS()
+
+func narrowMinS()
 
 func avx2MaxV()
 
 func avx512MaxV()
 
+func narrowMaxV()
+
 func avx2MaxS()
 
 func avx512MaxS()
+
+func narrowMaxS()
 
 func avx2LessV()
 
 func avx512LessV()
 
+func narrowLessV()
+
 func avx2LessS()
 
 func avx512LessS()
+
+func narrowLessS()
 
 func avx2GreaterV()
 
 func avx512GreaterV()
 
+func narrowGreaterV()
+
 func avx2GreaterS()
 
 func avx512GreaterS()
+
+func narrowGreaterS()
 
 func avx2EqualV()
 
 func avx512EqualV()
 
+func narrowEqualV()
+
 func avx2EqualS()
 
 func avx512EqualS()
+
+func narrowEqualS()
 
 func avx2Square()
 
 func avx512Square()
 
+func narrowSquare()
+
 func avx2Sqrt()
 
 func avx512Sqrt()
+
+func narrowSqrt()
 
 func avx2Abs()
 
 func avx512Abs()
 
+func narrowAbs()
+
 func avx2Round()
 
 func avx512Round()
+
+func narrowRound()
 
 func avx2Exp()
 
 func avx512Exp()
 
+func narrowExp()
+
 func avx2Log()
 
 func avx512Log()
+
+func narrowLog()
 
 func avx2MulAddVV()
 
 func avx512MulAddVV()
 
+func narrowMulAddVV()
+
 func avx2MulAddVS()
 
 func avx512MulAddVS()
+
+func narrowMulAddVS()
 
 func avx2MulAddSV()
 
 func avx512MulAddSV()
 
+func narrowMulAddSV()
+
 func avx2MulAddSS()
 
 func avx512MulAddSS()
+
+func narrowMulAddSS()
 
 func avx2MulSubVV()
 
 func avx512MulSubVV()
 
+func narrowMulSubVV()
+
 func avx2MulSubVS()
 
 func avx512MulSubVS()
+
+func narrowMulSubVS()
 
 func avx2MulSubSV()
 
 func avx512MulSubSV()
 
+func narrowMulSubSV()
+
 func avx2MulSubSS()
 
 func avx512MulSubSS()
+
+func narrowMulSubSS()
 
 func avx2NegMulAddVV()
 
 func avx512NegMulAddVV()
 
+func narrowNegMulAddVV()
+
 func avx2NegMulAddVS()
 
 func avx512NegMulAddVS()
+
+func narrowNegMulAddVS()
 
 func avx2NegMulAddSV()
 
 func avx512NegMulAddSV()
 
+func narrowNegMulAddSV()
+
 func avx2NegMulAddSS()
 
 func avx512NegMulAddSS()
+
+func narrowNegMulAddSS()
 
 func avx2AddMulVV()
 
 func avx512AddMulVV()
 
+func narrowAddMulVV()
+
 func avx2AddMulVS()
 
 func avx512AddMulVS()
+
+func narrowAddMulVS()
 
 func avx2AddMulSV()
 
 func avx512AddMulSV()
 
+func narrowAddMulSV()
+
 func avx2AddMulSS()
 
 func avx512AddMulSS()
+
+func narrowAddMulSS()
 
 func avx2SubMulVV()
 
 func avx512SubMulVV()
 
+func narrowSubMulVV()
+
 func avx2SubMulVS()
 
 func avx512SubMulVS()
+
+func narrowSubMulVS()
 
 func avx2SubMulSV()
 
 func avx512SubMulSV()
 
+func narrowSubMulSV()
+
 func avx2SubMulSS()
 
 func avx512SubMulSS()
+
+func narrowSubMulSS()
 
 func avx2SelectVV()
 
 func avx512SelectVV()
 
+func narrowSelectVV()
+
 func avx2SelectVS()
 
 func avx512SelectVS()
+
+func narrowSelectVS()
 
 func avx2SelectSV()
 
 func avx512SelectSV()
 
+func narrowSelectSV()
+
 func avx2SelectSS()
 
 func avx512SelectSS()
+
+func narrowSelectSS()
 
 func avx2TotalV()
 

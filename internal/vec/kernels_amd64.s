@@ -34,6 +34,12 @@ again:
 	MOVQ (R8), AX
 	JMP  AX
 
+// func narrowEnd()
+// Requires: AVX
+TEXT ·narrowEnd(SB), NOSPLIT|NOFRAME, $0
+	VZEROUPPER
+	RET
+
 // func avx2LoadV()
 // Requires: AVX
 TEXT ·avx2LoadV(SB), NOSPLIT|NOFRAME, $0
@@ -68,6 +74,16 @@ TEXT ·avx512LoadV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func narrowLoadV()
+// Requires: AVX
+TEXT ·narrowLoadV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y0
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func avx2LoadS()
 // Requires: AVX
 TEXT ·avx2LoadS(SB), NOSPLIT|NOFRAME, $0
@@ -98,6 +114,16 @@ TEXT ·avx512LoadS(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD      Z15, Z5
 	VMOVUPD      Z15, Z6
 	VMOVUPD      Z15, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowLoadS()
+// Requires: AVX
+TEXT ·narrowLoadS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      Y15, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -172,6 +198,16 @@ TEXT ·avx512StoreV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func narrowStoreV()
+// Requires: AVX
+TEXT ·narrowStoreV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func avx2StoreC()
 // Requires: AVX
 TEXT ·avx2StoreC(SB), NOSPLIT|NOFRAME, $0
@@ -242,6 +278,16 @@ TEXT ·avx512AddV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ   (R8), AX
 	JMP    AX
 
+// func narrowAddV()
+// Requires: AVX
+TEXT ·narrowAddV(SB), NOSPLIT|NOFRAME, $0
+	MOVL   8(R8), AX
+	ADDQ   SI, AX
+	VADDPD (AX), Y0, Y0
+	ADDQ   $0x10, R8
+	MOVQ   (R8), AX
+	JMP    AX
+
 // func avx2AddS()
 // Requires: AVX
 TEXT ·avx2AddS(SB), NOSPLIT|NOFRAME, $0
@@ -272,6 +318,16 @@ TEXT ·avx512AddS(SB), NOSPLIT|NOFRAME, $0
 	VADDPD       Z15, Z5, Z5
 	VADDPD       Z15, Z6, Z6
 	VADDPD       Z15, Z7, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowAddS()
+// Requires: AVX
+TEXT ·narrowAddS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VADDPD       Y15, Y0, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -310,6 +366,16 @@ TEXT ·avx512SubV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ   (R8), AX
 	JMP    AX
 
+// func narrowSubV()
+// Requires: AVX
+TEXT ·narrowSubV(SB), NOSPLIT|NOFRAME, $0
+	MOVL   8(R8), AX
+	ADDQ   SI, AX
+	VSUBPD (AX), Y0, Y0
+	ADDQ   $0x10, R8
+	MOVQ   (R8), AX
+	JMP    AX
+
 // func avx2SubS()
 // Requires: AVX
 TEXT ·avx2SubS(SB), NOSPLIT|NOFRAME, $0
@@ -340,6 +406,16 @@ TEXT ·avx512SubS(SB), NOSPLIT|NOFRAME, $0
 	VSUBPD       Z15, Z5, Z5
 	VSUBPD       Z15, Z6, Z6
 	VSUBPD       Z15, Z7, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowSubS()
+// Requires: AVX
+TEXT ·narrowSubS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VSUBPD       Y15, Y0, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -394,6 +470,17 @@ TEXT ·avx512SubFromV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func narrowSubFromV()
+// Requires: AVX
+TEXT ·narrowSubFromV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VSUBPD  Y0, Y8, Y0
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func avx2SubFromS()
 // Requires: AVX
 TEXT ·avx2SubFromS(SB), NOSPLIT|NOFRAME, $0
@@ -424,6 +511,16 @@ TEXT ·avx512SubFromS(SB), NOSPLIT|NOFRAME, $0
 	VSUBPD       Z5, Z15, Z5
 	VSUBPD       Z6, Z15, Z6
 	VSUBPD       Z7, Z15, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowSubFromS()
+// Requires: AVX
+TEXT ·narrowSubFromS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VSUBPD       Y0, Y15, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -462,6 +559,16 @@ TEXT ·avx512MulV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ   (R8), AX
 	JMP    AX
 
+// func narrowMulV()
+// Requires: AVX
+TEXT ·narrowMulV(SB), NOSPLIT|NOFRAME, $0
+	MOVL   8(R8), AX
+	ADDQ   SI, AX
+	VMULPD (AX), Y0, Y0
+	ADDQ   $0x10, R8
+	MOVQ   (R8), AX
+	JMP    AX
+
 // func avx2MulS()
 // Requires: AVX
 TEXT ·avx2MulS(SB), NOSPLIT|NOFRAME, $0
@@ -492,6 +599,16 @@ TEXT ·avx512MulS(SB), NOSPLIT|NOFRAME, $0
 	VMULPD       Z15, Z5, Z5
 	VMULPD       Z15, Z6, Z6
 	VMULPD       Z15, Z7, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowMulS()
+// Requires: AVX
+TEXT ·narrowMulS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMULPD       Y15, Y0, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -546,6 +663,17 @@ TEXT ·avx512DivIntoV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func narrowDivIntoV()
+// Requires: AVX
+TEXT ·narrowDivIntoV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VDIVPD  Y0, Y8, Y0
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func avx2DivIntoS()
 // Requires: AVX
 TEXT ·avx2DivIntoS(SB), NOSPLIT|NOFRAME, $0
@@ -576,6 +704,16 @@ TEXT ·avx512DivIntoS(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD       Z5, Z15, Z5
 	VDIVPD       Z6, Z15, Z6
 	VDIVPD       Z7, Z15, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowDivIntoS()
+// Requires: AVX
+TEXT ·narrowDivIntoS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VDIVPD       Y0, Y15, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -630,6 +768,17 @@ TEXT ·avx512MinV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func narrowMinV()
+// Requires: AVX
+TEXT ·narrowMinV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VMINPD  Y0, Y8, Y0
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func avx2MinS()
 // Requires: AVX
 TEXT ·avx2MinS(SB), NOSPLIT|NOFRAME, $0
@@ -660,6 +809,16 @@ TEXT ·avx512MinS(SB), NOSPLIT|NOFRAME, $0
 	VMINPD       Z5, Z15, Z5
 	VMINPD       Z6, Z15, Z6
 	VMINPD       Z7, Z15, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowMinS()
+// Requires: AVX
+TEXT ·narrowMinS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMINPD       Y0, Y15, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -714,6 +873,17 @@ TEXT ·avx512MaxV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func narrowMaxV()
+// Requires: AVX
+TEXT ·narrowMaxV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VMAXPD  Y0, Y8, Y0
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func avx2MaxS()
 // Requires: AVX
 TEXT ·avx2MaxS(SB), NOSPLIT|NOFRAME, $0
@@ -744,6 +914,16 @@ TEXT ·avx512MaxS(SB), NOSPLIT|NOFRAME, $0
 	VMAXPD       Z5, Z15, Z5
 	VMAXPD       Z6, Z15, Z6
 	VMAXPD       Z7, Z15, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowMaxS()
+// Requires: AVX
+TEXT ·narrowMaxS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMAXPD       Y0, Y15, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -802,6 +982,19 @@ TEXT ·avx512LessV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ      (R8), AX
 	JMP       AX
 
+// func narrowLessV()
+// Requires: AVX
+TEXT ·narrowLessV(SB), NOSPLIT|NOFRAME, $0
+	MOVL      8(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   ·constants+1024(SB), Y9
+	VMOVUPD   ·constants+0(SB), Y10
+	VCMPPD    $0x11, (AX), Y0, Y13
+	VBLENDVPD Y13, Y10, Y9, Y0
+	ADDQ      $0x10, R8
+	MOVQ      (R8), AX
+	JMP       AX
+
 // func avx2LessS()
 // Requires: AVX
 TEXT ·avx2LessS(SB), NOSPLIT|NOFRAME, $0
@@ -852,6 +1045,19 @@ TEXT ·avx512LessS(SB), NOSPLIT|NOFRAME, $0
 	VBLENDMPD    Z10, Z9, K1, Z6
 	VCMPPD       $0x11, Z15, Z7, K1
 	VBLENDMPD    Z10, Z9, K1, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowLessS()
+// Requires: AVX
+TEXT ·narrowLessS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      ·constants+1024(SB), Y9
+	VMOVUPD      ·constants+0(SB), Y10
+	VCMPPD       $0x11, Y15, Y0, Y13
+	VBLENDVPD    Y13, Y10, Y9, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -910,6 +1116,19 @@ TEXT ·avx512GreaterV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ      (R8), AX
 	JMP       AX
 
+// func narrowGreaterV()
+// Requires: AVX
+TEXT ·narrowGreaterV(SB), NOSPLIT|NOFRAME, $0
+	MOVL      8(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   ·constants+1024(SB), Y9
+	VMOVUPD   ·constants+0(SB), Y10
+	VCMPPD    $0x1e, (AX), Y0, Y13
+	VBLENDVPD Y13, Y10, Y9, Y0
+	ADDQ      $0x10, R8
+	MOVQ      (R8), AX
+	JMP       AX
+
 // func avx2GreaterS()
 // Requires: AVX
 TEXT ·avx2GreaterS(SB), NOSPLIT|NOFRAME, $0
@@ -960,6 +1179,19 @@ TEXT ·avx512GreaterS(SB), NOSPLIT|NOFRAME, $0
 	VBLENDMPD    Z10, Z9, K1, Z6
 	VCMPPD       $0x1e, Z15, Z7, K1
 	VBLENDMPD    Z10, Z9, K1, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowGreaterS()
+// Requires: AVX
+TEXT ·narrowGreaterS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      ·constants+1024(SB), Y9
+	VMOVUPD      ·constants+0(SB), Y10
+	VCMPPD       $0x1e, Y15, Y0, Y13
+	VBLENDVPD    Y13, Y10, Y9, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -1018,6 +1250,19 @@ TEXT ·avx512EqualV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ      (R8), AX
 	JMP       AX
 
+// func narrowEqualV()
+// Requires: AVX
+TEXT ·narrowEqualV(SB), NOSPLIT|NOFRAME, $0
+	MOVL      8(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   ·constants+1024(SB), Y9
+	VMOVUPD   ·constants+0(SB), Y10
+	VCMPPD    $0x00, (AX), Y0, Y13
+	VBLENDVPD Y13, Y10, Y9, Y0
+	ADDQ      $0x10, R8
+	MOVQ      (R8), AX
+	JMP       AX
+
 // func avx2EqualS()
 // Requires: AVX
 TEXT ·avx2EqualS(SB), NOSPLIT|NOFRAME, $0
@@ -1072,6 +1317,19 @@ TEXT ·avx512EqualS(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowEqualS()
+// Requires: AVX
+TEXT ·narrowEqualS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      ·constants+1024(SB), Y9
+	VMOVUPD      ·constants+0(SB), Y10
+	VCMPPD       $0x00, Y15, Y0, Y13
+	VBLENDVPD    Y13, Y10, Y9, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2Square()
 // Requires: AVX
 TEXT ·avx2Square(SB), NOSPLIT|NOFRAME, $0
@@ -1098,6 +1356,14 @@ TEXT ·avx512Square(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Z5, Z5, Z5
 	VMULPD Z6, Z6, Z6
 	VMULPD Z7, Z7, Z7
+	ADDQ   $0x10, R8
+	MOVQ   (R8), AX
+	JMP    AX
+
+// func narrowSquare()
+// Requires: AVX
+TEXT ·narrowSquare(SB), NOSPLIT|NOFRAME, $0
+	VMULPD Y0, Y0, Y0
 	ADDQ   $0x10, R8
 	MOVQ   (R8), AX
 	JMP    AX
@@ -1132,6 +1398,14 @@ TEXT ·avx512Sqrt(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func narrowSqrt()
+// Requires: AVX
+TEXT ·narrowSqrt(SB), NOSPLIT|NOFRAME, $0
+	VSQRTPD Y0, Y0
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func avx2Abs()
 // Requires: AVX
 TEXT ·avx2Abs(SB), NOSPLIT|NOFRAME, $0
@@ -1158,6 +1432,14 @@ TEXT ·avx512Abs(SB), NOSPLIT|NOFRAME, $0
 	VANDPD ·constants+128(SB), Z5, Z5
 	VANDPD ·constants+128(SB), Z6, Z6
 	VANDPD ·constants+128(SB), Z7, Z7
+	ADDQ   $0x10, R8
+	MOVQ   (R8), AX
+	JMP    AX
+
+// func narrowAbs()
+// Requires: AVX
+TEXT ·narrowAbs(SB), NOSPLIT|NOFRAME, $0
+	VANDPD ·constants+128(SB), Y0, Y0
 	ADDQ   $0x10, R8
 	MOVQ   (R8), AX
 	JMP    AX
@@ -1191,6 +1473,14 @@ TEXT ·avx512Round(SB), NOSPLIT|NOFRAME, $0
 	ADDQ        $0x10, R8
 	MOVQ        (R8), AX
 	JMP         AX
+
+// func narrowRound()
+// Requires: AVX
+TEXT ·narrowRound(SB), NOSPLIT|NOFRAME, $0
+	VROUNDPD $0x08, Y0, Y0
+	ADDQ     $0x10, R8
+	MOVQ     (R8), AX
+	JMP      AX
 
 // func avx2Exp()
 // Requires: AVX, AVX2, FMA3
@@ -1570,6 +1860,36 @@ TEXT ·avx512Exp(SB), NOSPLIT|NOFRAME, $0
 	VMULPD       Z13, Z21, Z5
 	VMULPD       Z14, Z22, Z6
 	VMULPD       Z15, Z23, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowExp()
+// Requires: AVX, AVX2, FMA3
+TEXT ·narrowExp(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD      ·constants+448(SB), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMOVUPD      ·constants+512(SB), Y9
+	VMINPD       Y0, Y9, Y0
+	VMOVUPD      ·constants+640(SB), Y8
+	VFMADD231PD  ·constants+576(SB), Y0, Y8
+	VSUBPD       ·constants+640(SB), Y8, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VFNMADD231PD ·constants+320(SB), Y9, Y0
+	VFNMADD231PD ·constants+384(SB), Y9, Y0
+	VMOVUPD      ·constants+1280(SB), Y9
+	VFMADD213PD  ·constants+1344(SB), Y0, Y9
+	VFMADD213PD  ·constants+1408(SB), Y0, Y9
+	VFMADD213PD  ·constants+1472(SB), Y0, Y9
+	VFMADD213PD  ·constants+1536(SB), Y0, Y9
+	VFMADD213PD  ·constants+1600(SB), Y0, Y9
+	VFMADD213PD  ·constants+1664(SB), Y0, Y9
+	VFMADD213PD  ·constants+1728(SB), Y0, Y9
+	VFMADD213PD  ·constants+1792(SB), Y0, Y9
+	VFMADD213PD  ·constants+1856(SB), Y0, Y9
+	VFMADD213PD  ·constants+1920(SB), Y0, Y9
+	VFMADD213PD  ·constants+1984(SB), Y0, Y9
+	VMULPD       Y8, Y9, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2020,6 +2340,40 @@ TEXT ·avx512Log(SB), NOSPLIT|NOFRAME, $0
 	MOVQ        (R8), AX
 	JMP         AX
 
+// func narrowLog()
+// Requires: AVX, AVX2, FMA3
+TEXT ·narrowLog(SB), NOSPLIT|NOFRAME, $0
+	VPADDQ      ·constants+704(SB), Y0, Y9
+	VPSRLQ      $0x34, Y9, Y8
+	VORPD       ·constants+832(SB), Y8, Y8
+	VSUBPD      ·constants+896(SB), Y8, Y8
+	VCMPPD      $0x15, ·constants+1088(SB), Y0, Y13
+	VBLENDVPD   Y13, Y0, Y8, Y8
+	VCMPPD      $0x11, ·constants+960(SB), Y0, Y13
+	VBLENDVPD   Y13, ·constants+1152(SB), Y8, Y8
+	VCMPPD      $0x11, ·constants+1024(SB), Y0, Y13
+	VBLENDVPD   Y13, ·constants+1216(SB), Y8, Y8
+	VANDPD      ·constants+192(SB), Y9, Y0
+	VPADDQ      ·constants+768(SB), Y0, Y0
+	VADDPD      ·constants+0(SB), Y0, Y9
+	VSUBPD      ·constants+0(SB), Y0, Y0
+	VDIVPD      Y9, Y0, Y0
+	VMULPD      Y0, Y0, Y9
+	VMOVUPD     ·constants+2048(SB), Y10
+	VFMADD213PD ·constants+2112(SB), Y9, Y10
+	VFMADD213PD ·constants+2176(SB), Y9, Y10
+	VFMADD213PD ·constants+2240(SB), Y9, Y10
+	VFMADD213PD ·constants+2304(SB), Y9, Y10
+	VFMADD213PD ·constants+2368(SB), Y9, Y10
+	VFMADD213PD ·constants+2432(SB), Y9, Y10
+	VFMADD213PD ·constants+64(SB), Y9, Y10
+	VMULPD      Y10, Y0, Y0
+	VFMADD231PD ·constants+384(SB), Y8, Y0
+	VFMADD231PD ·constants+320(SB), Y8, Y0
+	ADDQ        $0x10, R8
+	MOVQ        (R8), AX
+	JMP         AX
+
 // func avx2MulAddVV()
 // Requires: AVX, FMA3
 TEXT ·avx2MulAddVV(SB), NOSPLIT|NOFRAME, $0
@@ -2074,6 +2428,19 @@ TEXT ·avx512MulAddVV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ        (R8), AX
 	JMP         AX
 
+// func narrowMulAddVV()
+// Requires: AVX, FMA3
+TEXT ·narrowMulAddVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL        8(R8), AX
+	ADDQ        SI, AX
+	MOVL        12(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD213PD (BX), Y8, Y0
+	ADDQ        $0x10, R8
+	MOVQ        (R8), AX
+	JMP         AX
+
 // func avx2MulAddVS()
 // Requires: AVX, FMA3
 TEXT ·avx2MulAddVS(SB), NOSPLIT|NOFRAME, $0
@@ -2108,6 +2475,18 @@ TEXT ·avx512MulAddVS(SB), NOSPLIT|NOFRAME, $0
 	VFMADD132PD  320(AX), Z14, Z5
 	VFMADD132PD  384(AX), Z14, Z6
 	VFMADD132PD  448(AX), Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowMulAddVS()
+// Requires: AVX, FMA3
+TEXT ·narrowMulAddVS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD132PD  (AX), Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2150,6 +2529,18 @@ TEXT ·avx512MulAddSV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowMulAddSV()
+// Requires: AVX, FMA3
+TEXT ·narrowMulAddSV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VFMADD213PD  (BX), Y15, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2MulAddSS()
 // Requires: AVX, FMA3
 TEXT ·avx2MulAddSS(SB), NOSPLIT|NOFRAME, $0
@@ -2184,6 +2575,18 @@ TEXT ·avx512MulAddSS(SB), NOSPLIT|NOFRAME, $0
 	VFMADD132PD  Z15, Z14, Z5
 	VFMADD132PD  Z15, Z14, Z6
 	VFMADD132PD  Z15, Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowMulAddSS()
+// Requires: AVX, FMA3
+TEXT ·narrowMulAddSS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD132PD  Y15, Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2242,6 +2645,19 @@ TEXT ·avx512MulSubVV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ        (R8), AX
 	JMP         AX
 
+// func narrowMulSubVV()
+// Requires: AVX, FMA3
+TEXT ·narrowMulSubVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL        8(R8), AX
+	ADDQ        SI, AX
+	MOVL        12(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMSUB213PD (BX), Y8, Y0
+	ADDQ        $0x10, R8
+	MOVQ        (R8), AX
+	JMP         AX
+
 // func avx2MulSubVS()
 // Requires: AVX, FMA3
 TEXT ·avx2MulSubVS(SB), NOSPLIT|NOFRAME, $0
@@ -2276,6 +2692,18 @@ TEXT ·avx512MulSubVS(SB), NOSPLIT|NOFRAME, $0
 	VFMSUB132PD  320(AX), Z14, Z5
 	VFMSUB132PD  384(AX), Z14, Z6
 	VFMSUB132PD  448(AX), Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowMulSubVS()
+// Requires: AVX, FMA3
+TEXT ·narrowMulSubVS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMSUB132PD  (AX), Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2318,6 +2746,18 @@ TEXT ·avx512MulSubSV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowMulSubSV()
+// Requires: AVX, FMA3
+TEXT ·narrowMulSubSV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VFMSUB213PD  (BX), Y15, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2MulSubSS()
 // Requires: AVX, FMA3
 TEXT ·avx2MulSubSS(SB), NOSPLIT|NOFRAME, $0
@@ -2352,6 +2792,18 @@ TEXT ·avx512MulSubSS(SB), NOSPLIT|NOFRAME, $0
 	VFMSUB132PD  Z15, Z14, Z5
 	VFMSUB132PD  Z15, Z14, Z6
 	VFMSUB132PD  Z15, Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowMulSubSS()
+// Requires: AVX, FMA3
+TEXT ·narrowMulSubSS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMSUB132PD  Y15, Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2410,6 +2862,19 @@ TEXT ·avx512NegMulAddVV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowNegMulAddVV()
+// Requires: AVX, FMA3
+TEXT ·narrowNegMulAddVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VMOVUPD      (AX), Y8
+	VFNMADD213PD (BX), Y8, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2NegMulAddVS()
 // Requires: AVX, FMA3
 TEXT ·avx2NegMulAddVS(SB), NOSPLIT|NOFRAME, $0
@@ -2444,6 +2909,18 @@ TEXT ·avx512NegMulAddVS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD132PD 320(AX), Z14, Z5
 	VFNMADD132PD 384(AX), Z14, Z6
 	VFNMADD132PD 448(AX), Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowNegMulAddVS()
+// Requires: AVX, FMA3
+TEXT ·narrowNegMulAddVS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD132PD (AX), Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2486,6 +2963,18 @@ TEXT ·avx512NegMulAddSV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowNegMulAddSV()
+// Requires: AVX, FMA3
+TEXT ·narrowNegMulAddSV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VFNMADD213PD (BX), Y15, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2NegMulAddSS()
 // Requires: AVX, FMA3
 TEXT ·avx2NegMulAddSS(SB), NOSPLIT|NOFRAME, $0
@@ -2520,6 +3009,18 @@ TEXT ·avx512NegMulAddSS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD132PD Z15, Z14, Z5
 	VFNMADD132PD Z15, Z14, Z6
 	VFNMADD132PD Z15, Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowNegMulAddSS()
+// Requires: AVX, FMA3
+TEXT ·narrowNegMulAddSS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD132PD Y15, Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2578,6 +3079,19 @@ TEXT ·avx512AddMulVV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ        (R8), AX
 	JMP         AX
 
+// func narrowAddMulVV()
+// Requires: AVX, FMA3
+TEXT ·narrowAddMulVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL        8(R8), AX
+	ADDQ        SI, AX
+	MOVL        12(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD231PD (BX), Y8, Y0
+	ADDQ        $0x10, R8
+	MOVQ        (R8), AX
+	JMP         AX
+
 // func avx2AddMulVS()
 // Requires: AVX, FMA3
 TEXT ·avx2AddMulVS(SB), NOSPLIT|NOFRAME, $0
@@ -2612,6 +3126,18 @@ TEXT ·avx512AddMulVS(SB), NOSPLIT|NOFRAME, $0
 	VFMADD231PD  320(AX), Z14, Z5
 	VFMADD231PD  384(AX), Z14, Z6
 	VFMADD231PD  448(AX), Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowAddMulVS()
+// Requires: AVX, FMA3
+TEXT ·narrowAddMulVS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD231PD  (AX), Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2654,6 +3180,18 @@ TEXT ·avx512AddMulSV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowAddMulSV()
+// Requires: AVX, FMA3
+TEXT ·narrowAddMulSV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VFMADD231PD  (BX), Y15, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2AddMulSS()
 // Requires: AVX, FMA3
 TEXT ·avx2AddMulSS(SB), NOSPLIT|NOFRAME, $0
@@ -2688,6 +3226,18 @@ TEXT ·avx512AddMulSS(SB), NOSPLIT|NOFRAME, $0
 	VFMADD231PD  Z15, Z14, Z5
 	VFMADD231PD  Z15, Z14, Z6
 	VFMADD231PD  Z15, Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowAddMulSS()
+// Requires: AVX, FMA3
+TEXT ·narrowAddMulSS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD231PD  Y15, Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2746,6 +3296,19 @@ TEXT ·avx512SubMulVV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowSubMulVV()
+// Requires: AVX, FMA3
+TEXT ·narrowSubMulVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VMOVUPD      (AX), Y8
+	VFNMADD231PD (BX), Y8, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2SubMulVS()
 // Requires: AVX, FMA3
 TEXT ·avx2SubMulVS(SB), NOSPLIT|NOFRAME, $0
@@ -2780,6 +3343,18 @@ TEXT ·avx512SubMulVS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD 320(AX), Z14, Z5
 	VFNMADD231PD 384(AX), Z14, Z6
 	VFNMADD231PD 448(AX), Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowSubMulVS()
+// Requires: AVX, FMA3
+TEXT ·narrowSubMulVS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD231PD (AX), Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2822,6 +3397,18 @@ TEXT ·avx512SubMulSV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowSubMulSV()
+// Requires: AVX, FMA3
+TEXT ·narrowSubMulSV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VFNMADD231PD (BX), Y15, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2SubMulSS()
 // Requires: AVX, FMA3
 TEXT ·avx2SubMulSS(SB), NOSPLIT|NOFRAME, $0
@@ -2856,6 +3443,18 @@ TEXT ·avx512SubMulSS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD Z15, Z14, Z5
 	VFNMADD231PD Z15, Z14, Z6
 	VFNMADD231PD Z15, Z14, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowSubMulSS()
+// Requires: AVX, FMA3
+TEXT ·narrowSubMulSS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD231PD Y15, Y14, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -2930,6 +3529,20 @@ TEXT ·avx512SelectVV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ      (R8), AX
 	JMP       AX
 
+// func narrowSelectVV()
+// Requires: AVX
+TEXT ·narrowSelectVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL      8(R8), AX
+	ADDQ      SI, AX
+	MOVL      12(R8), BX
+	ADDQ      SI, BX
+	VMOVUPD   (AX), Y8
+	VCMPPD    $0x00, ·constants+1024(SB), Y0, Y13
+	VBLENDVPD Y13, (BX), Y8, Y0
+	ADDQ      $0x10, R8
+	MOVQ      (R8), AX
+	JMP       AX
+
 // func avx2SelectVS()
 // Requires: AVX
 TEXT ·avx2SelectVS(SB), NOSPLIT|NOFRAME, $0
@@ -3000,6 +3613,20 @@ TEXT ·avx512SelectVS(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowSelectVS()
+// Requires: AVX
+TEXT ·narrowSelectVS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	ADDQ         SI, AX
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VMOVUPD      (AX), Y8
+	VCMPPD       $0x00, ·constants+1024(SB), Y0, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2SelectSV()
 // Requires: AVX
 TEXT ·avx2SelectSV(SB), NOSPLIT|NOFRAME, $0
@@ -3054,6 +3681,19 @@ TEXT ·avx512SelectSV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ         (R8), AX
 	JMP          AX
 
+// func narrowSelectSV()
+// Requires: AVX
+TEXT ·narrowSelectSV(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	ADDQ         SI, BX
+	VCMPPD       $0x00, ·constants+1024(SB), Y0, Y13
+	VBLENDVPD    Y13, (BX), Y15, Y0
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
 // func avx2SelectSS()
 // Requires: AVX
 TEXT ·avx2SelectSS(SB), NOSPLIT|NOFRAME, $0
@@ -3104,6 +3744,19 @@ TEXT ·avx512SelectSS(SB), NOSPLIT|NOFRAME, $0
 	VBLENDMPD    Z14, Z15, K1, Z6
 	VCMPPD       $0x00, ·constants+1024(SB), Z7, K1
 	VBLENDMPD    Z14, Z15, K1, Z7
+	ADDQ         $0x10, R8
+	MOVQ         (R8), AX
+	JMP          AX
+
+// func narrowSelectSS()
+// Requires: AVX
+TEXT ·narrowSelectSS(SB), NOSPLIT|NOFRAME, $0
+	MOVL         8(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         12(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VCMPPD       $0x00, ·constants+1024(SB), Y0, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y0
 	ADDQ         $0x10, R8
 	MOVQ         (R8), AX
 	JMP          AX
@@ -3429,236 +4082,354 @@ TEXT ·kernelAddresses(SB), NOSPLIT, $0-8
 	MOVQ AX, (DI)
 	LEAQ ·avx512End+0(SB), AX
 	MOVQ AX, 8(DI)
-	LEAQ ·avx2LoadV+0(SB), AX
+	LEAQ ·narrowEnd+0(SB), AX
 	MOVQ AX, 16(DI)
-	LEAQ ·avx512LoadV+0(SB), AX
+	LEAQ ·avx2LoadV+0(SB), AX
 	MOVQ AX, 24(DI)
-	LEAQ ·avx2LoadS+0(SB), AX
+	LEAQ ·avx512LoadV+0(SB), AX
 	MOVQ AX, 32(DI)
-	LEAQ ·avx512LoadS+0(SB), AX
+	LEAQ ·narrowLoadV+0(SB), AX
 	MOVQ AX, 40(DI)
-	LEAQ ·avx2LoadC+0(SB), AX
+	LEAQ ·avx2LoadS+0(SB), AX
 	MOVQ AX, 48(DI)
-	LEAQ ·avx512LoadC+0(SB), AX
+	LEAQ ·avx512LoadS+0(SB), AX
 	MOVQ AX, 56(DI)
-	LEAQ ·avx2StoreV+0(SB), AX
+	LEAQ ·narrowLoadS+0(SB), AX
 	MOVQ AX, 64(DI)
-	LEAQ ·avx512StoreV+0(SB), AX
+	LEAQ ·avx2LoadC+0(SB), AX
 	MOVQ AX, 72(DI)
-	LEAQ ·avx2StoreC+0(SB), AX
+	LEAQ ·avx512LoadC+0(SB), AX
 	MOVQ AX, 80(DI)
-	LEAQ ·avx512StoreC+0(SB), AX
+	LEAQ ·avx2LoadC+0(SB), AX
 	MOVQ AX, 88(DI)
-	LEAQ ·avx2AddV+0(SB), AX
+	LEAQ ·avx2StoreV+0(SB), AX
 	MOVQ AX, 96(DI)
-	LEAQ ·avx512AddV+0(SB), AX
+	LEAQ ·avx512StoreV+0(SB), AX
 	MOVQ AX, 104(DI)
-	LEAQ ·avx2AddS+0(SB), AX
+	LEAQ ·narrowStoreV+0(SB), AX
 	MOVQ AX, 112(DI)
-	LEAQ ·avx512AddS+0(SB), AX
+	LEAQ ·avx2StoreC+0(SB), AX
 	MOVQ AX, 120(DI)
-	LEAQ ·avx2SubV+0(SB), AX
+	LEAQ ·avx512StoreC+0(SB), AX
 	MOVQ AX, 128(DI)
-	LEAQ ·avx512SubV+0(SB), AX
+	LEAQ ·avx2StoreC+0(SB), AX
 	MOVQ AX, 136(DI)
-	LEAQ ·avx2SubS+0(SB), AX
+	LEAQ ·avx2AddV+0(SB), AX
 	MOVQ AX, 144(DI)
-	LEAQ ·avx512SubS+0(SB), AX
+	LEAQ ·avx512AddV+0(SB), AX
 	MOVQ AX, 152(DI)
-	LEAQ ·avx2SubFromV+0(SB), AX
+	LEAQ ·narrowAddV+0(SB), AX
 	MOVQ AX, 160(DI)
-	LEAQ ·avx512SubFromV+0(SB), AX
+	LEAQ ·avx2AddS+0(SB), AX
 	MOVQ AX, 168(DI)
-	LEAQ ·avx2SubFromS+0(SB), AX
+	LEAQ ·avx512AddS+0(SB), AX
 	MOVQ AX, 176(DI)
-	LEAQ ·avx512SubFromS+0(SB), AX
+	LEAQ ·narrowAddS+0(SB), AX
 	MOVQ AX, 184(DI)
-	LEAQ ·avx2MulV+0(SB), AX
+	LEAQ ·avx2SubV+0(SB), AX
 	MOVQ AX, 192(DI)
-	LEAQ ·avx512MulV+0(SB), AX
+	LEAQ ·avx512SubV+0(SB), AX
 	MOVQ AX, 200(DI)
-	LEAQ ·avx2MulS+0(SB), AX
+	LEAQ ·narrowSubV+0(SB), AX
 	MOVQ AX, 208(DI)
-	LEAQ ·avx512MulS+0(SB), AX
+	LEAQ ·avx2SubS+0(SB), AX
 	MOVQ AX, 216(DI)
-	LEAQ ·avx2DivIntoV+0(SB), AX
+	LEAQ ·avx512SubS+0(SB), AX
 	MOVQ AX, 224(DI)
-	LEAQ ·avx512DivIntoV+0(SB), AX
+	LEAQ ·narrowSubS+0(SB), AX
 	MOVQ AX, 232(DI)
-	LEAQ ·avx2DivIntoS+0(SB), AX
+	LEAQ ·avx2SubFromV+0(SB), AX
 	MOVQ AX, 240(DI)
-	LEAQ ·avx512DivIntoS+0(SB), AX
+	LEAQ ·avx512SubFromV+0(SB), AX
 	MOVQ AX, 248(DI)
-	LEAQ ·avx2MinV+0(SB), AX
+	LEAQ ·narrowSubFromV+0(SB), AX
 	MOVQ AX, 256(DI)
-	LEAQ ·avx512MinV+0(SB), AX
+	LEAQ ·avx2SubFromS+0(SB), AX
 	MOVQ AX, 264(DI)
-	LEAQ ·avx2MinS+0(SB), AX
+	LEAQ ·avx512SubFromS+0(SB), AX
 	MOVQ AX, 272(DI)
-	LEAQ ·avx512MinS+0(SB), AX
+	LEAQ ·narrowSubFromS+0(SB), AX
 	MOVQ AX, 280(DI)
-	LEAQ ·avx2MaxV+0(SB), AX
+	LEAQ ·avx2MulV+0(SB), AX
 	MOVQ AX, 288(DI)
-	LEAQ ·avx512MaxV+0(SB), AX
+	LEAQ ·avx512MulV+0(SB), AX
 	MOVQ AX, 296(DI)
-	LEAQ ·avx2MaxS+0(SB), AX
+	LEAQ ·narrowMulV+0(SB), AX
 	MOVQ AX, 304(DI)
-	LEAQ ·avx512MaxS+0(SB), AX
+	LEAQ ·avx2MulS+0(SB), AX
 	MOVQ AX, 312(DI)
-	LEAQ ·avx2LessV+0(SB), AX
+	LEAQ ·avx512MulS+0(SB), AX
 	MOVQ AX, 320(DI)
-	LEAQ ·avx512LessV+0(SB), AX
+	LEAQ ·narrowMulS+0(SB), AX
 	MOVQ AX, 328(DI)
-	LEAQ ·avx2LessS+0(SB), AX
+	LEAQ ·avx2DivIntoV+0(SB), AX
 	MOVQ AX, 336(DI)
-	LEAQ ·avx512LessS+0(SB), AX
+	LEAQ ·avx512DivIntoV+0(SB), AX
 	MOVQ AX, 344(DI)
-	LEAQ ·avx2GreaterV+0(SB), AX
+	LEAQ ·narrowDivIntoV+0(SB), AX
 	MOVQ AX, 352(DI)
-	LEAQ ·avx512GreaterV+0(SB), AX
+	LEAQ ·avx2DivIntoS+0(SB), AX
 	MOVQ AX, 360(DI)
-	LEAQ ·avx2GreaterS+0(SB), AX
+	LEAQ ·avx512DivIntoS+0(SB), AX
 	MOVQ AX, 368(DI)
-	LEAQ ·avx512GreaterS+0(SB), AX
+	LEAQ ·narrowDivIntoS+0(SB), AX
 	MOVQ AX, 376(DI)
-	LEAQ ·avx2EqualV+0(SB), AX
+	LEAQ ·avx2MinV+0(SB), AX
 	MOVQ AX, 384(DI)
-	LEAQ ·avx512EqualV+0(SB), AX
+	LEAQ ·avx512MinV+0(SB), AX
 	MOVQ AX, 392(DI)
-	LEAQ ·avx2EqualS+0(SB), AX
+	LEAQ ·narrowMinV+0(SB), AX
 	MOVQ AX, 400(DI)
-	LEAQ ·avx512EqualS+0(SB), AX
+	LEAQ ·avx2MinS+0(SB), AX
 	MOVQ AX, 408(DI)
-	LEAQ ·avx2Square+0(SB), AX
+	LEAQ ·avx512MinS+0(SB), AX
 	MOVQ AX, 416(DI)
-	LEAQ ·avx512Square+0(SB), AX
+	LEAQ ·narrowMinS+0(SB), AX
 	MOVQ AX, 424(DI)
-	LEAQ ·avx2Sqrt+0(SB), AX
+	LEAQ ·avx2MaxV+0(SB), AX
 	MOVQ AX, 432(DI)
-	LEAQ ·avx512Sqrt+0(SB), AX
+	LEAQ ·avx512MaxV+0(SB), AX
 	MOVQ AX, 440(DI)
-	LEAQ ·avx2Abs+0(SB), AX
+	LEAQ ·narrowMaxV+0(SB), AX
 	MOVQ AX, 448(DI)
-	LEAQ ·avx512Abs+0(SB), AX
+	LEAQ ·avx2MaxS+0(SB), AX
 	MOVQ AX, 456(DI)
-	LEAQ ·avx2Round+0(SB), AX
+	LEAQ ·avx512MaxS+0(SB), AX
 	MOVQ AX, 464(DI)
-	LEAQ ·avx512Round+0(SB), AX
+	LEAQ ·narrowMaxS+0(SB), AX
 	MOVQ AX, 472(DI)
-	LEAQ ·avx2Exp+0(SB), AX
+	LEAQ ·avx2LessV+0(SB), AX
 	MOVQ AX, 480(DI)
-	LEAQ ·avx512Exp+0(SB), AX
+	LEAQ ·avx512LessV+0(SB), AX
 	MOVQ AX, 488(DI)
-	LEAQ ·avx2Log+0(SB), AX
+	LEAQ ·narrowLessV+0(SB), AX
 	MOVQ AX, 496(DI)
-	LEAQ ·avx512Log+0(SB), AX
+	LEAQ ·avx2LessS+0(SB), AX
 	MOVQ AX, 504(DI)
-	LEAQ ·avx2MulAddVV+0(SB), AX
+	LEAQ ·avx512LessS+0(SB), AX
 	MOVQ AX, 512(DI)
-	LEAQ ·avx512MulAddVV+0(SB), AX
+	LEAQ ·narrowLessS+0(SB), AX
 	MOVQ AX, 520(DI)
-	LEAQ ·avx2MulAddVS+0(SB), AX
+	LEAQ ·avx2GreaterV+0(SB), AX
 	MOVQ AX, 528(DI)
-	LEAQ ·avx512MulAddVS+0(SB), AX
+	LEAQ ·avx512GreaterV+0(SB), AX
 	MOVQ AX, 536(DI)
-	LEAQ ·avx2MulAddSV+0(SB), AX
+	LEAQ ·narrowGreaterV+0(SB), AX
 	MOVQ AX, 544(DI)
-	LEAQ ·avx512MulAddSV+0(SB), AX
+	LEAQ ·avx2GreaterS+0(SB), AX
 	MOVQ AX, 552(DI)
-	LEAQ ·avx2MulAddSS+0(SB), AX
+	LEAQ ·avx512GreaterS+0(SB), AX
 	MOVQ AX, 560(DI)
-	LEAQ ·avx512MulAddSS+0(SB), AX
+	LEAQ ·narrowGreaterS+0(SB), AX
 	MOVQ AX, 568(DI)
-	LEAQ ·avx2MulSubVV+0(SB), AX
+	LEAQ ·avx2EqualV+0(SB), AX
 	MOVQ AX, 576(DI)
-	LEAQ ·avx512MulSubVV+0(SB), AX
+	LEAQ ·avx512EqualV+0(SB), AX
 	MOVQ AX, 584(DI)
-	LEAQ ·avx2MulSubVS+0(SB), AX
+	LEAQ ·narrowEqualV+0(SB), AX
 	MOVQ AX, 592(DI)
-	LEAQ ·avx512MulSubVS+0(SB), AX
+	LEAQ ·avx2EqualS+0(SB), AX
 	MOVQ AX, 600(DI)
-	LEAQ ·avx2MulSubSV+0(SB), AX
+	LEAQ ·avx512EqualS+0(SB), AX
 	MOVQ AX, 608(DI)
-	LEAQ ·avx512MulSubSV+0(SB), AX
+	LEAQ ·narrowEqualS+0(SB), AX
 	MOVQ AX, 616(DI)
-	LEAQ ·avx2MulSubSS+0(SB), AX
+	LEAQ ·avx2Square+0(SB), AX
 	MOVQ AX, 624(DI)
-	LEAQ ·avx512MulSubSS+0(SB), AX
+	LEAQ ·avx512Square+0(SB), AX
 	MOVQ AX, 632(DI)
-	LEAQ ·avx2NegMulAddVV+0(SB), AX
+	LEAQ ·narrowSquare+0(SB), AX
 	MOVQ AX, 640(DI)
-	LEAQ ·avx512NegMulAddVV+0(SB), AX
+	LEAQ ·avx2Sqrt+0(SB), AX
 	MOVQ AX, 648(DI)
-	LEAQ ·avx2NegMulAddVS+0(SB), AX
+	LEAQ ·avx512Sqrt+0(SB), AX
 	MOVQ AX, 656(DI)
-	LEAQ ·avx512NegMulAddVS+0(SB), AX
+	LEAQ ·narrowSqrt+0(SB), AX
 	MOVQ AX, 664(DI)
-	LEAQ ·avx2NegMulAddSV+0(SB), AX
+	LEAQ ·avx2Abs+0(SB), AX
 	MOVQ AX, 672(DI)
-	LEAQ ·avx512NegMulAddSV+0(SB), AX
+	LEAQ ·avx512Abs+0(SB), AX
 	MOVQ AX, 680(DI)
-	LEAQ ·avx2NegMulAddSS+0(SB), AX
+	LEAQ ·narrowAbs+0(SB), AX
 	MOVQ AX, 688(DI)
-	LEAQ ·avx512NegMulAddSS+0(SB), AX
+	LEAQ ·avx2Round+0(SB), AX
 	MOVQ AX, 696(DI)
-	LEAQ ·avx2AddMulVV+0(SB), AX
+	LEAQ ·avx512Round+0(SB), AX
 	MOVQ AX, 704(DI)
-	LEAQ ·avx512AddMulVV+0(SB), AX
+	LEAQ ·narrowRound+0(SB), AX
 	MOVQ AX, 712(DI)
-	LEAQ ·avx2AddMulVS+0(SB), AX
+	LEAQ ·avx2Exp+0(SB), AX
 	MOVQ AX, 720(DI)
-	LEAQ ·avx512AddMulVS+0(SB), AX
+	LEAQ ·avx512Exp+0(SB), AX
 	MOVQ AX, 728(DI)
-	LEAQ ·avx2AddMulSV+0(SB), AX
+	LEAQ ·narrowExp+0(SB), AX
 	MOVQ AX, 736(DI)
-	LEAQ ·avx512AddMulSV+0(SB), AX
+	LEAQ ·avx2Log+0(SB), AX
 	MOVQ AX, 744(DI)
-	LEAQ ·avx2AddMulSS+0(SB), AX
+	LEAQ ·avx512Log+0(SB), AX
 	MOVQ AX, 752(DI)
-	LEAQ ·avx512AddMulSS+0(SB), AX
+	LEAQ ·narrowLog+0(SB), AX
 	MOVQ AX, 760(DI)
-	LEAQ ·avx2SubMulVV+0(SB), AX
+	LEAQ ·avx2MulAddVV+0(SB), AX
 	MOVQ AX, 768(DI)
-	LEAQ ·avx512SubMulVV+0(SB), AX
+	LEAQ ·avx512MulAddVV+0(SB), AX
 	MOVQ AX, 776(DI)
-	LEAQ ·avx2SubMulVS+0(SB), AX
+	LEAQ ·narrowMulAddVV+0(SB), AX
 	MOVQ AX, 784(DI)
-	LEAQ ·avx512SubMulVS+0(SB), AX
+	LEAQ ·avx2MulAddVS+0(SB), AX
 	MOVQ AX, 792(DI)
-	LEAQ ·avx2SubMulSV+0(SB), AX
+	LEAQ ·avx512MulAddVS+0(SB), AX
 	MOVQ AX, 800(DI)
-	LEAQ ·avx512SubMulSV+0(SB), AX
+	LEAQ ·narrowMulAddVS+0(SB), AX
 	MOVQ AX, 808(DI)
-	LEAQ ·avx2SubMulSS+0(SB), AX
+	LEAQ ·avx2MulAddSV+0(SB), AX
 	MOVQ AX, 816(DI)
-	LEAQ ·avx512SubMulSS+0(SB), AX
+	LEAQ ·avx512MulAddSV+0(SB), AX
 	MOVQ AX, 824(DI)
-	LEAQ ·avx2SelectVV+0(SB), AX
+	LEAQ ·narrowMulAddSV+0(SB), AX
 	MOVQ AX, 832(DI)
-	LEAQ ·avx512SelectVV+0(SB), AX
+	LEAQ ·avx2MulAddSS+0(SB), AX
 	MOVQ AX, 840(DI)
-	LEAQ ·avx2SelectVS+0(SB), AX
+	LEAQ ·avx512MulAddSS+0(SB), AX
 	MOVQ AX, 848(DI)
-	LEAQ ·avx512SelectVS+0(SB), AX
+	LEAQ ·narrowMulAddSS+0(SB), AX
 	MOVQ AX, 856(DI)
-	LEAQ ·avx2SelectSV+0(SB), AX
+	LEAQ ·avx2MulSubVV+0(SB), AX
 	MOVQ AX, 864(DI)
-	LEAQ ·avx512SelectSV+0(SB), AX
+	LEAQ ·avx512MulSubVV+0(SB), AX
 	MOVQ AX, 872(DI)
-	LEAQ ·avx2SelectSS+0(SB), AX
+	LEAQ ·narrowMulSubVV+0(SB), AX
 	MOVQ AX, 880(DI)
-	LEAQ ·avx512SelectSS+0(SB), AX
+	LEAQ ·avx2MulSubVS+0(SB), AX
 	MOVQ AX, 888(DI)
-	LEAQ ·avx2TotalV+0(SB), AX
+	LEAQ ·avx512MulSubVS+0(SB), AX
 	MOVQ AX, 896(DI)
-	LEAQ ·avx512TotalV+0(SB), AX
+	LEAQ ·narrowMulSubVS+0(SB), AX
 	MOVQ AX, 904(DI)
-	LEAQ ·avx2DotVV+0(SB), AX
+	LEAQ ·avx2MulSubSV+0(SB), AX
 	MOVQ AX, 912(DI)
-	LEAQ ·avx512DotVV+0(SB), AX
+	LEAQ ·avx512MulSubSV+0(SB), AX
 	MOVQ AX, 920(DI)
-	LEAQ ·avx2LogTotalV+0(SB), AX
+	LEAQ ·narrowMulSubSV+0(SB), AX
 	MOVQ AX, 928(DI)
-	LEAQ ·avx512LogTotalV+0(SB), AX
+	LEAQ ·avx2MulSubSS+0(SB), AX
 	MOVQ AX, 936(DI)
+	LEAQ ·avx512MulSubSS+0(SB), AX
+	MOVQ AX, 944(DI)
+	LEAQ ·narrowMulSubSS+0(SB), AX
+	MOVQ AX, 952(DI)
+	LEAQ ·avx2NegMulAddVV+0(SB), AX
+	MOVQ AX, 960(DI)
+	LEAQ ·avx512NegMulAddVV+0(SB), AX
+	MOVQ AX, 968(DI)
+	LEAQ ·narrowNegMulAddVV+0(SB), AX
+	MOVQ AX, 976(DI)
+	LEAQ ·avx2NegMulAddVS+0(SB), AX
+	MOVQ AX, 984(DI)
+	LEAQ ·avx512NegMulAddVS+0(SB), AX
+	MOVQ AX, 992(DI)
+	LEAQ ·narrowNegMulAddVS+0(SB), AX
+	MOVQ AX, 1000(DI)
+	LEAQ ·avx2NegMulAddSV+0(SB), AX
+	MOVQ AX, 1008(DI)
+	LEAQ ·avx512NegMulAddSV+0(SB), AX
+	MOVQ AX, 1016(DI)
+	LEAQ ·narrowNegMulAddSV+0(SB), AX
+	MOVQ AX, 1024(DI)
+	LEAQ ·avx2NegMulAddSS+0(SB), AX
+	MOVQ AX, 1032(DI)
+	LEAQ ·avx512NegMulAddSS+0(SB), AX
+	MOVQ AX, 1040(DI)
+	LEAQ ·narrowNegMulAddSS+0(SB), AX
+	MOVQ AX, 1048(DI)
+	LEAQ ·avx2AddMulVV+0(SB), AX
+	MOVQ AX, 1056(DI)
+	LEAQ ·avx512AddMulVV+0(SB), AX
+	MOVQ AX, 1064(DI)
+	LEAQ ·narrowAddMulVV+0(SB), AX
+	MOVQ AX, 1072(DI)
+	LEAQ ·avx2AddMulVS+0(SB), AX
+	MOVQ AX, 1080(DI)
+	LEAQ ·avx512AddMulVS+0(SB), AX
+	MOVQ AX, 1088(DI)
+	LEAQ ·narrowAddMulVS+0(SB), AX
+	MOVQ AX, 1096(DI)
+	LEAQ ·avx2AddMulSV+0(SB), AX
+	MOVQ AX, 1104(DI)
+	LEAQ ·avx512AddMulSV+0(SB), AX
+	MOVQ AX, 1112(DI)
+	LEAQ ·narrowAddMulSV+0(SB), AX
+	MOVQ AX, 1120(DI)
+	LEAQ ·avx2AddMulSS+0(SB), AX
+	MOVQ AX, 1128(DI)
+	LEAQ ·avx512AddMulSS+0(SB), AX
+	MOVQ AX, 1136(DI)
+	LEAQ ·narrowAddMulSS+0(SB), AX
+	MOVQ AX, 1144(DI)
+	LEAQ ·avx2SubMulVV+0(SB), AX
+	MOVQ AX, 1152(DI)
+	LEAQ ·avx512SubMulVV+0(SB), AX
+	MOVQ AX, 1160(DI)
+	LEAQ ·narrowSubMulVV+0(SB), AX
+	MOVQ AX, 1168(DI)
+	LEAQ ·avx2SubMulVS+0(SB), AX
+	MOVQ AX, 1176(DI)
+	LEAQ ·avx512SubMulVS+0(SB), AX
+	MOVQ AX, 1184(DI)
+	LEAQ ·narrowSubMulVS+0(SB), AX
+	MOVQ AX, 1192(DI)
+	LEAQ ·avx2SubMulSV+0(SB), AX
+	MOVQ AX, 1200(DI)
+	LEAQ ·avx512SubMulSV+0(SB), AX
+	MOVQ AX, 1208(DI)
+	LEAQ ·narrowSubMulSV+0(SB), AX
+	MOVQ AX, 1216(DI)
+	LEAQ ·avx2SubMulSS+0(SB), AX
+	MOVQ AX, 1224(DI)
+	LEAQ ·avx512SubMulSS+0(SB), AX
+	MOVQ AX, 1232(DI)
+	LEAQ ·narrowSubMulSS+0(SB), AX
+	MOVQ AX, 1240(DI)
+	LEAQ ·avx2SelectVV+0(SB), AX
+	MOVQ AX, 1248(DI)
+	LEAQ ·avx512SelectVV+0(SB), AX
+	MOVQ AX, 1256(DI)
+	LEAQ ·narrowSelectVV+0(SB), AX
+	MOVQ AX, 1264(DI)
+	LEAQ ·avx2SelectVS+0(SB), AX
+	MOVQ AX, 1272(DI)
+	LEAQ ·avx512SelectVS+0(SB), AX
+	MOVQ AX, 1280(DI)
+	LEAQ ·narrowSelectVS+0(SB), AX
+	MOVQ AX, 1288(DI)
+	LEAQ ·avx2SelectSV+0(SB), AX
+	MOVQ AX, 1296(DI)
+	LEAQ ·avx512SelectSV+0(SB), AX
+	MOVQ AX, 1304(DI)
+	LEAQ ·narrowSelectSV+0(SB), AX
+	MOVQ AX, 1312(DI)
+	LEAQ ·avx2SelectSS+0(SB), AX
+	MOVQ AX, 1320(DI)
+	LEAQ ·avx512SelectSS+0(SB), AX
+	MOVQ AX, 1328(DI)
+	LEAQ ·narrowSelectSS+0(SB), AX
+	MOVQ AX, 1336(DI)
+	LEAQ ·avx2TotalV+0(SB), AX
+	MOVQ AX, 1344(DI)
+	LEAQ ·avx512TotalV+0(SB), AX
+	MOVQ AX, 1352(DI)
+	LEAQ ·avx2TotalV+0(SB), AX
+	MOVQ AX, 1360(DI)
+	LEAQ ·avx2DotVV+0(SB), AX
+	MOVQ AX, 1368(DI)
+	LEAQ ·avx512DotVV+0(SB), AX
+	MOVQ AX, 1376(DI)
+	LEAQ ·avx2DotVV+0(SB), AX
+	MOVQ AX, 1384(DI)
+	LEAQ ·avx2LogTotalV+0(SB), AX
+	MOVQ AX, 1392(DI)
+	LEAQ ·avx512LogTotalV+0(SB), AX
+	MOVQ AX, 1400(DI)
+	LEAQ ·avx2LogTotalV+0(SB), AX
+	MOVQ AX, 1408(DI)
 	RET

@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"fmt"
 	"sync"
 	"unsafe"
 )
@@ -13,14 +14,16 @@ type variant struct {
 	a, b Place
 }
 
-var addresses = sync.OnceValue(func() map[variant][2]uintptr {
-	var table [len(variants)][2]uintptr
+func (v variant) index() int { return int(v.op)<<4 | int(v.a)<<2 | int(v.b) }
+
+var addresses = sync.OnceValue(func() *[16 * (int(end) + 1)][3]uintptr {
+	var table [len(variants)][3]uintptr
 	kernelAddresses(&table[0][0])
-	byName := make(map[variant][2]uintptr, len(variants))
+	var byIndex [16 * (int(end) + 1)][3]uintptr
 	for i, v := range variants {
-		byName[v] = table[i]
+		byIndex[v.index()] = table[i]
 	}
-	return byName
+	return &byIndex
 })
 
 // assemble makes threaded code: each kernel ends by jumping to the next.
@@ -28,13 +31,17 @@ func assemble(instrs []Instr, isa ISA) []word {
 	kernels := addresses()
 	code := make([]word, 0, len(instrs)+1)
 	for _, in := range instrs {
-		address, ok := kernels[variant{in.Op, in.A.Place, in.B.Place}]
-		if !ok {
-			panic("vec: no kernel " + string(in.Op) + string(in.A.Place+in.B.Place))
+		address := kernels[variant{in.Op, in.A.Place, in.B.Place}.index()][isa-AVX2]
+		if address == 0 {
+			panic(fmt.Sprintf("vec: no kernel for %v", in))
 		}
-		code = append(code, word{address[isa-AVX2], offset(in.A), offset(in.B)})
+		code = append(code, word{address, offset(in.A), offset(in.B)})
 	}
-	return append(code, word{kernel: kernels[variant{op: "End"}][isa-AVX2]})
+	return append(code, word{kernel: kernels[variant{op: end}.index()][isa-AVX2]})
+}
+
+func runNarrow(t *Tape, slots []Slot, scalars []float64, lane int) {
+	enter((*byte)(unsafe.Pointer(&t.narrow()[0])), (*byte)(unsafe.Pointer(&slots[0][lane])), unsafe.SliceData(scalars), nil, 0, 0)
 }
 
 func offset(o Operand) uint32 {

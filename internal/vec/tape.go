@@ -10,6 +10,11 @@ package vec
 
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -names ../names_amd64.go -pkg vec
 
+import (
+	"math/bits"
+	"sync"
+)
+
 // Lanes is the number of values that a kernel works on.
 const Lanes = 64
 
@@ -18,47 +23,49 @@ const Lanes = 64
 type Slot [Lanes + 8]float64
 
 // Op names a kernel.
-type Op string
+type Op uint8
 
 // The kernels. a and b are an instruction's operands.
 const (
-	Load      Op = "Load"      // x = a
-	Store     Op = "Store"     // a = x
-	Add       Op = "Add"       // x += a
-	Sub       Op = "Sub"       // x -= a
-	SubFrom   Op = "SubFrom"   // x = a - x
-	Mul       Op = "Mul"       // x *= a
-	DivInto   Op = "DivInto"   // x = a / x
-	Min       Op = "Min"       // x = a if a < x
-	Max       Op = "Max"       // x = a if a > x
-	Less      Op = "Less"      // x = 1 if x < a, else 0
-	Greater   Op = "Greater"   // x = 1 if x > a, else 0
-	Equal     Op = "Equal"     // x = 1 if x == a, else 0
-	Square    Op = "Square"    // x *= x
-	Sqrt      Op = "Sqrt"      // x = √x
-	Abs       Op = "Abs"       // x = |x|
-	Round     Op = "Round"     // x = the nearest integer, ties to even
-	Exp       Op = "Exp"       // x = eˣ
-	Log       Op = "Log"       // x = ln x
-	MulAdd    Op = "MulAdd"    // x = x·a + b, fused like the next four
-	MulSub    Op = "MulSub"    // x = x·a - b
-	NegMulAdd Op = "NegMulAdd" // x = b - x·a
-	AddMul    Op = "AddMul"    // x += a·b
-	SubMul    Op = "SubMul"    // x -= a·b
-	Select    Op = "Select"    // x = b if x == 0, else a
-	Total     Op = "Total"     // adds x to the partial sums in a; see Fold
-	Dot       Op = "Dot"       // adds x·b to the partial sums in a
-	LogTotal  Op = "LogTotal"  // adds ln x to the partial sums in a; see FoldLog
+	Load      Op = iota // x = a
+	Store               // a = x
+	Add                 // x += a
+	Sub                 // x -= a
+	SubFrom             // x = a - x
+	Mul                 // x *= a
+	DivInto             // x = a / x
+	Min                 // x = a if a < x
+	Max                 // x = a if a > x
+	Less                // x = 1 if x < a, else 0
+	Greater             // x = 1 if x > a, else 0
+	Equal               // x = 1 if x == a, else 0
+	Square              // x *= x
+	Sqrt                // x = √x
+	Abs                 // x = |x|
+	Round               // x = the nearest integer, ties to even
+	Exp                 // x = eˣ
+	Log                 // x = ln x
+	MulAdd              // x = x·a + b, fused like the next four
+	MulSub              // x = x·a - b
+	NegMulAdd           // x = b - x·a
+	AddMul              // x += a·b
+	SubMul              // x -= a·b
+	Select              // x = b if x == 0, else a
+	Total               // adds x to the partial sums in a; see Fold
+	Dot                 // adds x·b to the partial sums in a
+	LogTotal            // adds ln x to the partial sums in a; see FoldLog
+	end                 // of a tape
 )
 
 // Place says where an operand lives.
-type Place string
+type Place byte
 
 // The places of an operand. Only Load and Store reach columns.
 const (
-	InSlot   Place = "V"
-	InScalar Place = "S" // the same value in every lane
-	InColumn Place = "C"
+	Nowhere Place = iota
+	InSlot
+	InScalar // the same value in every lane
+	InColumn
 )
 
 // Operand is an index into the slots, the scalars or the columns.
@@ -75,10 +82,12 @@ type Instr struct {
 
 // Tape is a list of instructions, linked for one instruction set.
 type Tape struct {
-	instrs                  []Instr // kept for the twin only
-	isa                     ISA
-	code                    []word
-	slots, scalars, columns int // how many of each it reaches
+	instrs         []Instr // kept for the twin only
+	isa            ISA
+	code           []word
+	narrow         func() []word
+	slots, scalars int   // how many of each it reaches
+	columns        []int // those that it reaches
 }
 
 // word is an instruction as the assembly reads it: a kernel's address and the byte offsets of its operands.
@@ -100,14 +109,14 @@ func link(instrs []Instr, isa ISA) *Tape {
 			case InScalar:
 				t.scalars = max(t.scalars, o.Index+1)
 			case InColumn:
-				t.columns = max(t.columns, o.Index+1)
+				t.columns = append(t.columns, o.Index)
 			}
 		}
 	}
 	if isa == PlainGo {
 		t.instrs = instrs
 	} else {
-		t.code = assemble(instrs, isa)
+		t.code, t.narrow = assemble(instrs, isa), sync.OnceValue(func() []word { return assemble(instrs, narrow) })
 	}
 	return t
 }
@@ -120,8 +129,8 @@ func (t *Tape) Run(slots []Slot, scalars []float64, columns [][]float64, from, t
 	}
 	// The assembly checks no bounds, so they are checked here.
 	_, _ = slots[:t.slots], scalars[:t.scalars]
-	for _, c := range columns[:t.columns] {
-		_ = c[from:Padded(to)]
+	for _, i := range t.columns {
+		_ = columns[i][from:Padded(to)]
 	}
 	if t.isa != PlainGo {
 		runAssembly(t, slots, scalars, columns, from, to)
@@ -129,6 +138,21 @@ func (t *Tape) Run(slots []Slot, scalars []float64, columns [][]float64, from, t
 	}
 	for row := from; row < to; row += Lanes {
 		runTwin(t.instrs, slots, scalars, columns, row)
+	}
+}
+
+// RunLanes plays a tape without columns for the lanes whose bit is set; others may change too.
+// A few lanes are run four at a time, which touches a sixteenth of the memory.
+func (t *Tape) RunLanes(slots []Slot, scalars []float64, lanes uint64) {
+	const mostGroups = 3
+	groups := (lanes | lanes>>1 | lanes>>2 | lanes>>3) & 0x1111111111111111
+	if t.isa == PlainGo || bits.OnesCount64(groups) > mostGroups || len(t.columns) > 0 || len(slots) == 0 {
+		t.Run(slots, scalars, nil, 0, Lanes)
+		return
+	}
+	_, _ = slots[:t.slots], scalars[:t.scalars]
+	for ; groups != 0; groups &= groups - 1 {
+		runNarrow(t, slots, scalars, bits.TrailingZeros64(groups))
 	}
 }
 

@@ -134,8 +134,6 @@ func twin(op Op, x, a, b *block) {
 		}
 	case LogTotal:
 		logTotal(x, a)
-	default:
-		panic("vec: no kernel " + string(op))
 	}
 }
 

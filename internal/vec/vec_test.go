@@ -67,6 +67,22 @@ func TestEveryKernelEqualsItsTwin(t *testing.T) {
 	}
 }
 
+func TestFewLanesGetTheBitsOfAll(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, in := range everyInstruction()[2:] {
+		slots, scalars := make([]Slot, 3), []float64{awkward(r), awkward(r)}
+		for i := range 3 * Lanes {
+			slots[i/Lanes][i%Lanes] = awkward(r)
+		}
+		instrs, few, lane := []Instr{{Op: Load, A: slot(2)}, in, {Op: Store, A: slot(2)}}, slices.Clone(slots), r.IntN(Lanes-1)
+		link(instrs, PlainGo).Run(slots, scalars, nil, 0, Lanes)
+		Link(instrs).RunLanes(few, scalars, 1<<lane|1<<(Lanes-1))
+		if !same(few[2][lane], slots[2][lane]) || !same(few[2][Lanes-1], slots[2][Lanes-1]) {
+			t.Errorf("%v differs on few lanes", in)
+		}
+	}
+}
+
 func TestSumsAreRightAndEqualOnEveryProcessor(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	x := make([]float64, 50*Lanes)
@@ -124,9 +140,9 @@ func TestExpAndLogAreAccurate(t *testing.T) {
 }
 
 func BenchmarkKernels(b *testing.B) {
-	for _, in := range []Instr{{Op: Mul, A: slot(1)}, {Op: Store, A: slot(1)}, {MulAdd, scalar(0), slot(1)},
-		{Dot, slot(0), slot(1)}, {Op: DivInto, A: scalar(0)}, {Op: Exp}, {Op: Log}, {Op: LogTotal, A: slot(0)}} {
-		b.Run(string(in.Op), func(b *testing.B) {
+	for name, in := range map[string]Instr{"Mul": {Op: Mul, A: slot(1)}, "Store": {Op: Store, A: slot(1)}, "MulAdd": {MulAdd, scalar(0), slot(1)},
+		"Dot": {Dot, slot(0), slot(1)}, "Div": {Op: DivInto, A: scalar(0)}, "Exp": {Op: Exp}, "Log": {Op: Log}, "LogTotal": {Op: LogTotal, A: slot(0)}} {
+		b.Run(name, func(b *testing.B) {
 			tape := Link(slices.Repeat([]Instr{{Op: Load, A: scalar(0)}, in}, 100))
 			slots := make([]Slot, 2)
 			for b.Loop() {

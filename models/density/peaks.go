@@ -33,20 +33,14 @@ func splitGaussian(x Axis, p []node) Shape {
 	}}
 }
 
-// A Crystal Ball's tail is exp(-α²/2)·(1 + αt/n)⁻ⁿ at a distance t past α.
-func tailLog(t, alpha, n node) node { return t.Mul(alpha.Div(n)).Plus(1).Log() }
-
-// tailArea integrates it up to z, in a form that holds at n = 1 too.
+// tailArea integrates a Crystal Ball's tail, exp(-α²/2)·(1 + α(z - α)/n)⁻ⁿ, from α up to z, in a form that holds at n = 1 too.
 func tailArea(z, alpha, n node) node {
-	l := tailLog(z.Sub(alpha).AtLeast(0), alpha, n)
+	l := z.Sub(alpha).AtLeast(0).Mul(alpha.Div(n)).Plus(1).Log()
 	return bell(alpha).Mul(n.Div(alpha)).Mul(l).Mul(n.From(1).Mul(l).ExpRel())
 }
 
 // tailed is a Gaussian in z that turns into the tail above z = α.
-func tailed(z, alpha, n node) node {
-	t := z.Sub(alpha).AtLeast(0)
-	return z.Min(alpha).Square().Scale(-0.5).Sub(n.Mul(tailLog(t, alpha, n))).Exp()
-}
+func tailed(z, alpha, n node) node { return graph.CrystalBallLog(z, alpha, n).Exp() }
 
 // crystalBall has its tail on the left for positive α, and on the right for negative α.
 func crystalBall(x Axis, p []node) Shape {

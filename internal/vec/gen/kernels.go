@@ -59,7 +59,7 @@ func (s source) at(i int) op {
 
 func each(step func(m machine, x, a, c op)) func(machine, source, source) {
 	return func(m machine, a, c source) {
-		for i := range 8 {
+		for i := range m.registers() {
 			step(m, m.register(i), a.at(i), c.at(i))
 		}
 	}
@@ -79,7 +79,7 @@ func compare(predicate uint8) func(machine, source, source) {
 		zero, unit := m.scratch(1), m.scratch(2)
 		b.VMOVUPD(constant(cZero), zero)
 		b.VMOVUPD(constant(cOne), unit)
-		for i := range 8 {
+		for i := range m.registers() {
 			m.choose(m.register(i), m.register(i), predicate, a(i), unit, zero)
 		}
 	}

@@ -10,11 +10,22 @@ type op = operand.Op
 
 // machine hides the differences between AVX2 and AVX-512 (wide). Vector
 // registers 0 to 7 are the accumulator, and the rest are scratch.
-type machine struct{ wide bool }
+// A narrow machine is AVX2 on four lanes only, with one register as its accumulator.
+type machine struct{ wide, narrow bool }
+
+func (m machine) registers() int {
+	if m.narrow {
+		return 1
+	}
+	return 8
+}
 
 func (m machine) prefix() string {
 	if m.wide {
 		return "avx512"
+	}
+	if m.narrow {
+		return "narrow"
 	}
 	return "avx2"
 }
@@ -102,9 +113,9 @@ func (m machine) chain(c int) (registers [4]int, offset int) {
 func (m machine) interleave(scratchNeeded int, steps ...func(x op, t [3]op)) {
 	group := 8
 	if !m.wide {
-		group = map[int]int{2: 4, 3: 2}[scratchNeeded]
+		group = min(map[int]int{2: 4, 3: 2}[scratchNeeded], m.registers())
 	}
-	for from := 0; from < 8; from += group {
+	for from := 0; from < m.registers(); from += group {
 		for _, step := range steps {
 			for i := range group {
 				var t [3]op

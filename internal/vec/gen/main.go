@@ -33,6 +33,8 @@ const (
 	halfBytes = 32 * 8
 )
 
+var placeNames = map[string]string{"": "Nowhere", "V": "InSlot", "S": "InScalar", "C": "InColumn"}
+
 func main() {
 	names := flag.String("names", "", "file for the list of kernels")
 	var list strings.Builder
@@ -40,9 +42,12 @@ func main() {
 	for _, k := range kernels {
 		for _, places := range k.places {
 			pa, pb, _ := strings.Cut(places, ",")
-			fmt.Fprintf(&list, "\t{%q, %q, %q},\n", k.name, pa, pb)
-			for _, wide := range []bool{false, true} {
-				m := machine{wide: wide}
+			fmt.Fprintf(&list, "\t{%s, %s, %s},\n", strings.Replace(k.name, "End", "end", 1), placeNames[pa], placeNames[pb])
+			for _, m := range []machine{{}, {wide: true}, {narrow: true}} {
+				if m.narrow && (k.name == "Dot" || strings.HasSuffix(k.name, "Total") || pa == "C") { // only rows need these
+					symbols = append(symbols, symbols[len(symbols)-2])
+					continue
+				}
 				symbol := m.prefix() + k.name + pa + pb
 				symbols = append(symbols, symbol)
 				b.TEXT(symbol, attr.NOSPLIT|attr.NOFRAME, "func()")
@@ -83,6 +88,11 @@ func enter() {
 // finish starts the tape again on the next rows, or returns. AVX2 has
 // registers for half of the lanes, so it plays the tape once for each half.
 func finish(m machine, _, _ source) {
+	if m.narrow {
+		b.VZEROUPPER()
+		b.RET()
+		return
+	}
 	b.MOVQ(first, pc)
 	if m.wide {
 		b.ADDQ(operand.U32(2*halfBytes), row)

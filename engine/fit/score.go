@@ -1,0 +1,78 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"toymc/models"
+)
+
+// A scoring is what the steps on the Asimov Hessian have shown of a job.
+type scoring struct {
+	first, second, last float64 // the decreases that they expected
+}
+
+// before returns the decrease that a Newton step would have expected, to leave this one. See solver.converged.
+func (s scoring) before(decrease float64) float64 {
+	if s.second > 0 {
+		return s.first * math.Sqrt(decrease/s.second)
+	}
+	return s.first
+}
+
+// score takes the first steps of fits with many events on the Asimov Hessian (Fisher's scoring). Far from the
+// minimum one is as good as a Newton step, and needs only the gradient. Where that is much cheaper, it takes several.
+func (f *Fitter) score(ref *Reference, jobs []*Job) {
+	const manyEvents, farthest, near = 500, 4, 2e-5
+	n := f.Model.Free
+	f.scored = f.scored[:0]
+	for _, job := range jobs {
+		if job.scoring = (scoring{}); job.Data.Events() >= manyEvents && len(job.Held) == 0 && n > 0 && ref.regular && slices.Equal(job.X, ref.Start) {
+			f.scored = append(f.scored, job)
+		}
+	}
+	if len(f.scored) == 0 {
+		return
+	}
+	if f.gradients == nil {
+		f.gradients = f.gradient().NewMachine()
+	}
+	factor, numbers := ref.factor, make([]float64, 3*n)
+	gradient, step := numbers[:n], numbers[n:2*n]
+	factor.scratch = numbers[2*n:]
+	for range f.scoringSteps() {
+		current := f.scored
+		f.scored = f.scored[:0]
+		f.Model.Each(f.gradients, len(current), func(i int) ([]float64, *models.Data) { return current[i].X, current[i].Data }, func(i, lane int) {
+			job, s := current[i], &current[i].scoring
+			f.gradients.Get(lane, 0, gradient)
+			copy(step, gradient)
+			factor.solve(step)
+			decrease := floats.Dot(step, gradient) / 2
+			for k, d := range step { // a step is taken unchecked, so only if it is short, and well inside the bounds
+				if x := job.X[k] - 2*d; !(f.low[k] < x && x < f.high[k] && math.Abs(d) < farthest*ref.Error[k]) || s.first > 0 && decrease > s.last/4 {
+					return
+				}
+			}
+			if floats.Sub(job.X[:n], step); decrease*decrease > near*s.last {
+				f.scored = append(f.scored, job)
+			}
+			if s.first == 0 {
+				s.first = decrease
+			} else if s.second == 0 {
+				s.second = decrease
+			}
+			s.last = decrease
+		})
+	}
+}
+
+func (p *Problem) scoringSteps() int {
+	rows := slices.Repeat([]float64{1e4}, len(p.Model.Channels))
+	if p.gradient().Cost(rows) < 0.45*p.plain().step.Cost(rows) {
+		return 5
+	}
+	return 1
+}
