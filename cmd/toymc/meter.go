@@ -1,7 +1,10 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -18,7 +21,10 @@ type meter struct {
 	shard   sampler.Shard
 	visible bool
 	bar     *progressbar.ProgressBar
-	pulse   folder.Pulse
+
+	mutex sync.Mutex // guards the rest
+	pulse folder.Pulse
+	timer *time.Timer
 }
 
 func newMeter(c *console, f *folder.Folder, shard sampler.Shard, quiet bool) *meter {
@@ -27,6 +33,8 @@ func newMeter(c *console, f *folder.Folder, shard sampler.Shard, quiet bool) *me
 }
 
 func (m *meter) Begin(toys int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	m.pulse = folder.Pulse{Started: time.Now(), Toys: toys}
 	if m.beat(); m.visible && toys > 0 {
 		m.bar = progressbar.NewOptions64(toys, progressbar.OptionSetWriter(m.console.stderr), progressbar.OptionThrottle(100*time.Millisecond),
@@ -35,19 +43,22 @@ func (m *meter) Begin(toys int64) {
 }
 
 func (m *meter) Add(toys, _ int64) {
-	if m.pulse.Done += toys; time.Since(m.pulse.Updated) > folder.PulsePeriod {
-		m.beat()
-	}
-	if m.bar != nil {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.pulse.Done += toys; m.bar != nil {
 		_ = m.bar.Add64(toys)
 	}
 }
 
 func (m *meter) end(err error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	if m.bar != nil {
 		_ = m.bar.Clear()
 	}
-	if m.pulse.Ended = true; err != nil {
+	if m.pulse.Ended = true; errors.Is(err, context.Canceled) {
+		m.pulse.Error = "interrupted"
+	} else if err != nil {
 		m.pulse.Error = err.Error()
 	}
 	if !m.pulse.Started.IsZero() {
@@ -55,7 +66,18 @@ func (m *meter) end(err error) {
 	}
 }
 
+// beat writes the pulse, and sets the next by the clock, as one toy may take longer than a shard may be silent.
 func (m *meter) beat() {
+	if m.timer != nil {
+		m.timer.Stop()
+	}
+	if !m.pulse.Ended {
+		m.timer = time.AfterFunc(folder.PulsePeriod, func() {
+			m.mutex.Lock()
+			defer m.mutex.Unlock()
+			m.beat()
+		})
+	}
 	if m.pulse.Updated = time.Now(); m.folder != nil {
 		_ = m.folder.Beat(m.shard, m.pulse) // a pulse is only a courtesy; if the disk is full, the parts will say so
 	}

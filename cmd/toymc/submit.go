@@ -111,7 +111,7 @@ func (s *submission) settle() error {
 		s.Options, s.output.workers = s.previous.Options, count(s.previous.CPUs)
 	}
 	s.output.noReport, s.output.plots = s.NoReport, s.Plots
-	if err := s.Check(); err != nil {
+	if err := errors.Join(s.Check(), s.CheckFolder(s.folder.Dir)); err != nil {
 		return badUsage("%w", err)
 	}
 	return checkPlots(s.Plots)

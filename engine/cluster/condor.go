@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,9 +15,27 @@ import (
 
 type condor struct{}
 
+var macro = regexp.MustCompile(`\$\w*\(|[\r\n]`)
+
+// CheckFolder returns an error if the scheduler cannot work in a directory. DAGMan expands
+// macros in the full path of its log, which cannot be escaped, and then waits on the wrong file.
+func (o Options) CheckFolder(dir string) error {
+	path, err := filepath.Abs(dir)
+	for above := path; err == nil && above != filepath.Dir(above); above = filepath.Dir(above) {
+		if target, err := filepath.EvalSymlinks(above); err == nil { // the folder itself may not be there yet
+			path = target + strings.TrimPrefix(path, above)
+			break
+		}
+	}
+	if found := macro.FindString(path); o.To == "condor" && found != "" {
+		return fmt.Errorf("HTCondor cannot work in %s, as it reads %q as syntax; choose another folder with --out", path, found)
+	}
+	return err
+}
+
 // files links the cargo into the batch's directory: HTCondor sends what a link points to, under the link's plain name.
 func (condor) files(b *Batch) ([]file, error) {
-	files, err := render(b, "run.dag", "shard.sub", "shard.sh", "merge.sub")
+	files, err := render(b, "run.dag", "dagman.config", "shard.sub", "shard.sh", "merge.sub")
 	for _, name := range slices.Sorted(maps.Keys(b.Cargo.Inputs)) {
 		files = append(files, file{name: "inputs/" + name, target: b.Cargo.Inputs[name]})
 	}

@@ -8,12 +8,8 @@ import (
 	"maps"
 	"math"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"toymc/engine/result"
 	"toymc/sinks/columnar"
@@ -78,32 +74,4 @@ func writeFlat(out io.Writer, summary []byte) error {
 	}
 	walk(-1, "", root, nil)
 	return w.Close()
-}
-
-var partName = regexp.MustCompile(`^\d{5,}-\d{12,}-[0-9a-f]{12}$`)
-
-// Prune leaves only the parts that count, so that a reader of toys/ sees each toy once.
-// It deletes repeats and abandoned drafts. A file that toymc did not name is moved to stray/.
-func (f *Folder) Prune(used []string) error {
-	slices.Sort(used)
-	for _, dir := range []string{"parts", "toys"} {
-		entries, _ := os.ReadDir(f.Path(dir))
-		for _, entry := range entries {
-			path, name := f.Path(dir, entry.Name()), strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name()))
-			info, err := entry.Info()
-			switch _, counts := slices.BinarySearch(used, name); {
-			case counts || err != nil:
-			case partName.MatchString(name) || strings.HasPrefix(entry.Name(), ".draft-") && time.Since(info.ModTime()) > time.Hour:
-				err = os.Remove(path)
-			case !strings.HasPrefix(entry.Name(), "."):
-				if err = os.MkdirAll(f.Path("stray"), 0o777); err == nil {
-					err = os.Rename(path, f.Path("stray", entry.Name()))
-				}
-			}
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -4,21 +4,17 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"toymc/engine/toys"
 	"toymc/sampler/tally"
-	"toymc/sinks/columnar"
 )
 
 // A part is parts/NAME.tally and, unless no rows are kept, toys/NAME.parquet.
@@ -34,6 +30,11 @@ type header struct {
 
 func (f *Folder) tallyPath(name string) string { return f.Path("parts", name+tallyExtension) }
 func (f *Folder) rowsPath(name string) string  { return f.Path("toys", name+"."+f.Record.Rows) }
+
+// digest ends the name of the part that holds these pieces.
+func digest(pieces []toys.Piece) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, pieces)))
+}
 
 func readHeader(r *bufio.Reader) (h header, err error) {
 	line, err := r.ReadBytes('\n')
@@ -64,7 +65,10 @@ func (f *Folder) List() (parts []toys.Part, err error) {
 			return nil, err
 		}
 		h, err := readHeader(bufio.NewReader(file))
-		if _ = file.Close(); err != nil {
+		if _ = file.Close(); err == nil && !strings.HasSuffix(name, digest(h.Pieces)) { // it was renamed, or the line has changed
+			_, _, err = f.check(name)
+		}
+		if err != nil {
 			f.Warn(fmt.Sprintf("%s is damaged, and is passed over", f.tallyPath(name)))
 			continue
 		}
@@ -106,115 +110,4 @@ func (f *Folder) Read(part toys.Part) (tallies []*tally.Tally, err error) {
 		return nil, fmt.Errorf("%s is damaged: its tallies cannot be read", f.tallyPath(part.Name))
 	}
 	return tallies, nil
-}
-
-type partWriter struct {
-	folder  *Folder
-	names   []string
-	draft   *draft // nil if no rows are kept
-	table   *columnar.Writer
-	point   int
-	started bool
-}
-
-// The columns that every table of toys begins with.
-var leading = []columnar.Column{{Name: "ensemble", Kind: columnar.Text}, {Name: "point", Kind: columnar.Integer},
-	{Name: "toy", Kind: columnar.Integer}, {Name: "weight"}, {Name: "status", Kind: columnar.Text}}
-
-// Create implements toys.Store.
-func (f *Folder) Create(names []string) (toys.PartWriter, error) {
-	w := &partWriter{folder: f, names: names}
-	if f.file.Study.Keep == "none" {
-		return w, nil
-	}
-	columns := slices.Clone(leading)
-	for _, name := range names {
-		if slices.ContainsFunc(leading, func(c columnar.Column) bool { return c.Name == name }) {
-			name += "_value"
-		}
-		columns = append(columns, columnar.Column{Name: name})
-	}
-	var err error
-	if w.draft, err = newDraft(f.Path("toys")); err == nil {
-		w.table, err = columnar.NewWriter(w.draft, f.Record.Rows, columns)
-	}
-	return w, err
-}
-
-func (w *partWriter) Write(e *toys.Ensemble, rows *toys.Rows) error {
-	if !w.started {
-		w.point, w.started = e.Point, true
-	}
-	if w.table == nil {
-		return nil
-	}
-	if w.folder.file.Study.Keep != "failed" {
-		w.append(e, rows, 0, len(rows.Status))
-	}
-	for i := 0; i < len(rows.Failed) && w.folder.file.Study.Keep == "failed"; i++ {
-		if rows.Failed[i] {
-			w.append(e, rows, i, i+1)
-		}
-	}
-	if err := w.table.Flush(); err != nil {
-		return fmt.Errorf("writing to %s: %w; make room, and run the same command again", w.folder.Path("toys"), err)
-	}
-	return nil
-}
-
-func repeat[T any](s []T, value T, n int) []T {
-	s = slices.Grow(s, n)[:len(s)+n]
-	for i := len(s) - n; i < len(s); i++ {
-		s[i] = value
-	}
-	return s
-}
-
-func (w *partWriter) append(e *toys.Ensemble, rows *toys.Rows, from, to int) {
-	c, n := w.table.Columns, to-from
-	c[0].Texts, c[1].Integers = repeat(c[0].Texts, e.Name, n), repeat(c[1].Integers, int64(e.Point), n)
-	for i := from; i < to; i++ {
-		c[2].Integers, c[4].Texts = append(c[2].Integers, rows.First+int64(i)), append(c[4].Texts, rows.Status[i].String())
-	}
-	if rows.Weights == nil {
-		c[3].Floats = repeat(c[3].Floats, 1, n)
-	} else {
-		c[3].Floats = append(c[3].Floats, rows.Weights[0][from:to]...)
-	}
-	for k, name := range w.names {
-		if column, i := &c[len(leading)+k], slices.Index(e.Columns, name); i >= 0 {
-			column.Floats = append(column.Floats, rows.Columns[i][from:to]...)
-		} else {
-			column.Floats = repeat(column.Floats, math.NaN(), n)
-		}
-	}
-}
-
-// Commit names the part for the toys that it holds, so that a repeated job replaces it. The tally comes last, and makes it count.
-func (w *partWriter) Commit(pieces []toys.Piece, tallies []*tally.Tally) (toys.Part, error) {
-	part := toys.Part{Name: fmt.Sprintf("%05d-%012d-%.6x", w.point, pieces[0].From, sha256.Sum256(fmt.Append(nil, pieces))), Pieces: pieces}
-	for _, t := range tallies {
-		part.Failed += t.Failed
-	}
-	h := header{Pieces: pieces, Failed: part.Failed, HasRows: w.table != nil}
-	if h.HasRows {
-		if err := w.table.Close(); err != nil {
-			return part, fmt.Errorf("writing %s: %w; make room, and run the same command again", w.folder.rowsPath(part.Name), err)
-		}
-		if err := w.draft.publish(w.folder.rowsPath(part.Name), os.Rename); err != nil {
-			return part, err
-		}
-		h.Checksum = w.draft.sum.Sum32()
-	}
-	return part, writeFile(w.folder.tallyPath(part.Name), os.Rename, func(out io.Writer) error {
-		sum := newChecksum()
-		both := io.MultiWriter(out, sum)
-		return errors.Join(json.NewEncoder(both).Encode(h), gob.NewEncoder(both).Encode(tallies), binary.Write(out, binary.BigEndian, sum.Sum32()))
-	})
-}
-
-func (w *partWriter) Abort() {
-	if w.draft != nil {
-		w.draft.discard()
-	}
 }
