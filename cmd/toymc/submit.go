@@ -251,8 +251,8 @@ func (s *submission) follow(b *cluster.Batch, missing []toys.Piece, queued []que
 	case len(missing) > 0 && b.Round <= s.previous.Round:
 		// Sending them again could go on for ever, and so could retrying this job.
 		s.folder.Dir, _ = filepath.Abs(s.folder.Dir)
-		return badUsage("the shards %s of %d lack toys after all retries; see %s, and send them again with: toymc submit %s --to %s",
-			cluster.Ranges(b.Indices), b.Of, s.folder.Path(s.previous.Home(), "logs"), shell.Quote(s.folder.Dir), s.To)
+		return badUsage("the shards %s of %d lack toys after all retries; see %s, and send them again by repeating `toymc submit`",
+			cluster.Ranges(b.Indices), b.Of, s.folder.Path(s.previous.Home(), "logs"))
 	case len(missing) > 0 && !brief:
 		err := s.send(b)
 		if err == nil || len(b.Jobs) > 0 {

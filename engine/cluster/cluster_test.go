@@ -85,7 +85,7 @@ func TestSlurmRetries(t *testing.T) {
 		out, _ := cmd.CombinedOutput()
 		has(t, string(out), `it's "$(odd)" 1005/3000`)
 		// If a signal and the child's end come together, the shell may report either.
-		if status := cmd.ProcessState.ExitCode(); status != c.status && !(status > 128 && c.status == 1) || strings.Contains(string(out), "scontrol requeue 9_5") != c.again {
+		if status := cmd.ProcessState.ExitCode(); status != c.status && (status <= 128 || c.status != 1) || strings.Contains(string(out), "scontrol requeue 9_5") != c.again {
 			t.Errorf("%+v: status %d and\n%s", c, status, out)
 		}
 	}
