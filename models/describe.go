@@ -88,7 +88,11 @@ func EqualEdges(low, high float64, bins int) []float64 {
 func (b *builder) describeSamples(c *Channel, source spec.Channel, s *space) {
 	add := func(name string, p part) {
 		for _, shape := range p.shapes {
-			p.scales = append(p.scales, b.mass(s, shape, nil, true).Recip().Assume())
+			mass := b.mass(s, shape, nil, true)
+			if !mass.NonNegative { // a negative shape must not be normalised into a positive one
+				mass = mass.Abs()
+			}
+			p.scales = append(p.scales, mass.Recip())
 		}
 		c.Samples, c.parts = append(c.Samples, name), append(c.parts, p)
 	}

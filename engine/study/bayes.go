@@ -22,18 +22,19 @@ func isBayesian(m method) bool { return strings.HasPrefix(m.name, "bayes") }
 // conditional fit, with the same points at every node, so that the errors largely cancel.
 type bayesian struct {
 	fitting
-	parameter int
-	prior     *program.Function // if it is a formula; a law is part of the model, so that fits see it
-	text      string
-	units     [][]float64 // the points, in standard coordinates
-	logUnit   []float64   // the logarithm of their density
-	cells     int
-	observed  *posterior
+	parameter    int
+	prior        *program.Function // if it is a formula; a law is part of the model, so that fits see it
+	text         string
+	units        [][]float64 // the points, in standard coordinates
+	logUnit      []float64   // the logarithm of their density
+	nodes, cells int
+	span         limits // if the observed posterior has several peaks: all of them, to be covered evenly
+	observed     *posterior
 }
 
 const (
-	posteriorNodes = 48
 	replicas       = 8
+	posteriorReach = 50 // in -2 ln L
 )
 
 func (c *construction) declaredPrior() spec.Formula {
@@ -56,7 +57,7 @@ func (c *construction) newBayesian(theta []float64, prior spec.Formula) (*bayesi
 			mapped[i] = min(max(theta[k], p.Low), p.High)
 		}
 	}
-	y := &bayesian{parameter: x.model.Index(name), text: "flat", cells: 4096}
+	y := &bayesian{parameter: x.model.Index(name), text: "flat", nodes: 144, cells: 4096}
 	if y.fitting, err = c.fittingOf(x, mapped); err != nil {
 		return nil, err
 	}
@@ -65,9 +66,9 @@ func (c *construction) newBayesian(theta []float64, prior spec.Formula) (*bayesi
 			y.prior, err = x.model.PriorFunction(name, prior)
 		}
 	}
-	points := int(min(max(1e10/posteriorNodes/c.fitCost(), 1024), 16384)) / (2 * replicas) * (2 * replicas)
+	points := int(min(max(2e10/float64(y.nodes)/c.fitCost(), 1024), 16384)) / (2 * replicas) * (2 * replicas)
 	if c.Kind == "coverage" && !c.exact() {
-		points, y.cells = 16*replicas, 256
+		points, y.nodes, y.cells = 16*replicas, 48, 256
 	} else if c.Kind == "coverage" {
 		points = 64 * replicas
 	}
@@ -102,21 +103,23 @@ func (y *bayesian) spread(dimensions, points int, seed uint64) {
 
 // posteriors returns one for each toy; without mass where there is none.
 func (y *bayesian) posteriors(b *toys.Batch) ([]posterior, error) {
-	const reach = 50 // in -2 ln L
 	free := y.fit(b, hypothesis{}, 0)
 	judge(b, free)
-	edges := y.edges(b, free, []int{y.parameter}, reach)
+	edges := y.edges(b, free, []int{y.parameter}, posteriorReach)
 	out := make([]posterior, len(free))
 	for i := range free {
 		if b.Status[i] != fit.Converged {
 			continue
 		}
 		low, high, mode := edges[2*i].Value, edges[2*i+1].Value, free[i].X[y.parameter]
+		width := max(high-mode, mode-low) / 8
+		if y.span != nil {
+			low, high, width = y.span[0], y.span[len(y.span)-1], 10*(y.span[len(y.span)-1]-y.span[0])
+		}
 		if x := y.model.Parameters[y.parameter]; math.IsInf(high-low, 0) {
 			return nil, x.Pos.Errorf("the posterior of %s has no finite integral, as the likelihood does not fall on one side; give it a finite `range`", x.Name)
 		}
 		// Nodes are equally spaced in u, with x = mode + width·sinh u: dense at the peak, sparse in the tails.
-		width := max(high-mode, mode-low) / 8
 		from, to := math.Asinh((low-mode)/width), math.Asinh((high-mode)/width)
 		place := func(share float64) float64 { return min(max(mode+width*math.Sinh(from+share*(to-from)), low), high) }
 		marginals, effective, status := y.marginal(b, &free[i], place)
@@ -139,10 +142,10 @@ func (y *bayesian) posteriors(b *toys.Batch) ([]posterior, error) {
 func (y *bayesian) marginal(b *toys.Batch, best *fit.Job, place func(float64) float64) (values [][]float64, effective float64, status fit.Status) {
 	observed, fitter := b.Tight, thrifty(b.Fitter(y.problem))
 	arena := toys.Own(b.Worker, "marginal", func() *fit.Arena { return &fit.Arena{} })
-	nodes, held := make([]fit.Job, posteriorNodes), []int{y.parameter}
+	nodes, held := make([]fit.Job, y.nodes), []int{y.parameter}
 	for j := range nodes {
 		nodes[j] = fit.Job{Data: best.Data, X: slices.Clone(best.X), Held: held}
-		nodes[j].X[y.parameter] = place(float64(j) / (posteriorNodes - 1))
+		nodes[j].X[y.parameter] = place(float64(j) / float64(y.nodes-1))
 	}
 	fitter.Fit(y.ref, nodes)
 	logs := make([][]float64, 1+replicas)
@@ -213,8 +216,8 @@ func (y *bayesian) weigh(b *toys.Batch, marginal []float64, place func(float64) 
 	graded := func(cell float64) float64 { t := cell / float64(y.cells); return t * t * (3 - 2*t) }
 	p := posterior{edges: []float64{place(0)}}
 	for i := range y.cells {
-		t := graded(float64(i)+0.5) * (posteriorNodes - 1)
-		j := min(max(int(t)-1, 0), posteriorNodes-4)
+		t := graded(float64(i)+0.5) * float64(y.nodes-1)
+		j := min(max(int(t)-1, 0), y.nodes-4)
 		t -= float64(j)
 		value := -marginal[j]*(t-1)*(t-2)*(t-3)/6 + marginal[j+1]*t*(t-2)*(t-3)/2 - marginal[j+2]*t*(t-1)*(t-3)/2 + marginal[j+3]*t*(t-1)*(t-2)/6
 		if edge := place(graded(float64(i + 1))); edge > p.edges[len(p.edges)-1] {

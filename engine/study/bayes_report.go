@@ -15,6 +15,12 @@ func (c *construction) observedPosterior(y *bayesian) (*posterior, error) {
 	if y.observed != nil {
 		return y.observed, nil
 	}
+	if best := &y.fit(c.batch(c.careful, c.seen()), hypothesis{}, withErrors)[0]; best.Status == fit.Converged {
+		if peaks, _ := c.islands(y.fitting, best, y.parameter, posteriorReach); len(peaks) > 2 && peaks.length() < inf {
+			gaps := (peaks[len(peaks)-1] - peaks[0]) / peaks.length()
+			y.span, y.nodes, y.cells = peaks, int(min(float64(72*len(peaks))*gaps, 8192)), 1<<15
+		}
+	}
 	b := c.batch(c.careful, c.seen())
 	all, err := y.posteriors(b)
 	if err != nil {
@@ -29,6 +35,7 @@ func (c *construction) observedPosterior(y *bayesian) (*posterior, error) {
 // credible returns the ends of a method's interval, with their scatter among the replicas.
 func (c *construction) credible(p *posterior, m method) (ends []result.Estimate) {
 	low, high := c.bounds()
+	const interpolation = 1e-4 // of the posterior's width: the accuracy of its nodes against closed forms
 	found := p.limits(m, low, high)
 	for k, x := range found {
 		var others []float64
@@ -37,8 +44,11 @@ func (c *construction) credible(p *posterior, m method) (ends []result.Estimate)
 				others = append(others, l[k])
 			}
 		}
-		if ends = append(ends, result.Estimate{Value: x}); len(others) > 1 {
-			ends[k].Error = stat.StdDev(others, nil) / math.Sqrt(float64(len(others)))
+		if ends = append(ends, result.Estimate{Value: x}); low < x && x < high {
+			ends[k].Error = interpolation * (p.quantile(0.84) - p.quantile(0.16))
+		}
+		if len(others) > 1 {
+			ends[k].Error = math.Hypot(ends[k].Error, stat.StdDev(others, nil)/math.Sqrt(float64(len(others))))
 		}
 	}
 	return ends
@@ -79,11 +89,13 @@ func (c *construction) comparePriors() error {
 		c.table("priors", "How much the prior matters", "", "prior", "method", "lower", "upper")
 	}
 	var compared []result.Object
+	height := 0.0
 	for k, y := range all {
 		p, err := c.observedPosterior(y)
 		if err != nil {
 			return err
 		}
+		height = max(height, min(p.peak(), 0.04/(p.quantile(0.52)-p.quantile(0.48))*3)) // a posterior may have a pole
 		methods := result.Object{}
 		for _, m := range slices.DeleteFunc(slices.Clone(c.methods), func(m method) bool { return !isBayesian(m) || len(all) == 1 }) {
 			ends := c.credible(p, m)
@@ -92,6 +104,7 @@ func (c *construction) comparePriors() error {
 		}
 		compared, f.Series = append(compared, result.Of("prior", y.text, "methods", methods)), append(f.Series, y.series(p, result.Colour(k))...)
 	}
+	f.Y.Max = 1.1 * height
 	if c.figure(f); len(all) > 1 {
 		c.note("priors", compared)
 	}

@@ -230,13 +230,13 @@ func (c *calibrated) coverage(method int) (coverage, below, above result.Estimat
 			}
 		}
 	}
-	of := func(sum float64) result.Estimate {
+	of := func(sum, part float64) result.Estimate {
 		x := share(r.main, 0, max(sum, 0), max(sum, 0))
-		x.Error = math.Hypot(x.Error, calibrationError)
+		x.Error = math.Hypot(x.Error, part*calibrationError)
 		return x
 	}
 	if lost := c.Tally.Failed; float64(lost) > max(calibrationError*float64(c.Tally.Toys), 1) {
 		r.distrust("%d of %d toys of %q failed, and could move the calibration by more than its error", lost, c.Tally.Toys, c.Name)
 	}
-	return of(kept - low - high), of(low), of(high)
+	return of(kept-low-high, 1), of(low, nanAs(low/(low+high), 0)), of(high, nanAs(high/(low+high), 0))
 }

@@ -74,6 +74,9 @@ func trendSeries(x []float64, trends []trend, before []result.Series) []result.S
 	for _, s := range before {
 		colour = max(colour, s.Colour+1)
 	}
+	if len(before) > 0 && before[0].Colour == result.Yellow {
+		colour = result.Black
+	}
 	return curve(trends[0].series, colour, xs, values)
 }
 

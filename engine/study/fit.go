@@ -91,8 +91,8 @@ func runFit(p *point) error {
 		answers = append(answers, strings.TrimSpace(x.Name+" = "+result.PlusMinus(r.X[i], r.Errors[i])+" "+x.Unit))
 	}
 	p.note("parameters", parameters, "correlation", r.correlation())
-	if len(answers) > 3 {
-		answers = append(answers[:3], fmt.Sprintf("and %d more parameters", len(answers)-3))
+	if len(answers) > 5 {
+		answers = append(answers[:4], fmt.Sprintf("and %d more parameters", len(answers)-4))
 	}
 	if p.answer = "The maximum-likelihood fit gives " + strings.Join(answers, ", ") + ", with errors of one standard deviation from the Hessian."; len(answers) == 0 {
 		p.answer = "The fit has no parameter to show."

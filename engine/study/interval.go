@@ -184,6 +184,9 @@ func (c *construction) directAnswer(a *answer, best *fit.Job) error {
 	if err != nil {
 		return err
 	}
+	if a.name == "likelihood" {
+		found[0], b.Status[0] = c.islands(c.fitting, best, c.interest[0], chiSquareQuantile(a.level, 1))
+	}
 	a.reason = "the likelihood has no curvature that defines an error"
 	for _, x := range found[0] {
 		a.ends = append(a.ends, result.Estimate{Value: x})
@@ -270,7 +273,8 @@ func (c *construction) describeAnswer(a answer) (fields result.Object, lower, up
 	}
 	for _, f := range a.extra {
 		if x, ok := f.Value.(float64); ok {
-			remarks = append(remarks, strings.ReplaceAll(f.Key, "_", " ")+": "+result.Number(x))
+			text := map[string]string{"cousins_highland": "the Cousins–Highland formula gives %.4g", "zero_leaves_shortest_interval_at": "zero leaves the shortest interval at a credibility of %.5g"}[f.Key]
+			remarks = append(remarks, fmt.Sprintf(text, x))
 		}
 	}
 	return result.Of("level", a.level, "lower", lower, "upper", upper, "segments", segments, "at_bound", cutLow || cutHigh, "empty", len(a.ends) == 0 && c.seen() != nil),

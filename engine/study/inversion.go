@@ -132,8 +132,8 @@ func (v *inversion) bracket(best *fit.Job) error {
 		m := v.methods[t.method]
 		level, fromZero = max(level, m.level), fromZero || m.name == "cls"
 	}
-	edges := v.fitting.edges(v.batch(v.quick, best.Data), []fit.Job{*best}, v.interest, math.Pow(normalZ((1-level)/2)+2, 2))
-	from, to := edges[0].Value, edges[1].Value
+	islands, _ := v.islands(v.fitting, best, v.interest[0], math.Pow(normalZ((1-level)/2)+2, 2))
+	from, to := islands[0], islands[len(islands)-1]
 	if sigma := v.fitting.ref.Spread(v.interest[0]); math.IsInf(to-from, 0) {
 		from, to = max(from, best.X[v.interest[0]]-10*sigma), min(to, best.X[v.interest[0]]+10*sigma)
 	}
@@ -145,7 +145,12 @@ func (v *inversion) bracket(best *fit.Job) error {
 		points = 201
 	}
 	for stage := 0; stage < 12; stage++ {
-		if err := v.pilot("pilot 0", product(v.interest, [][]float64{v.drawable(from, to, points)})); err != nil {
+		values := v.drawable(from, to, points)
+		for k := 0; k < len(islands) && len(islands) > 2; k += 2 {
+			values = append(values, v.drawable(max(islands[k], from), min(islands[k+1], to), points)...)
+		}
+		slices.Sort(values)
+		if err := v.pilot("pilot 0", product(v.interest, [][]float64{slices.Compact(values)})); err != nil {
 			return err
 		}
 		width, wider := to-from, false
@@ -190,7 +195,7 @@ func (v *inversion) pilot(role string, grid []hypothesis) error {
 		return err
 	}
 	if !v.exact() {
-		s.Ensemble.Toys = affordable(s.Ensemble, 4e8/math.Sqrt(float64(len(v.points))), 1500, 20000)
+		s.Ensemble.Toys = affordable(s.Ensemble, 2e8/math.Sqrt(float64(len(v.points))), 1500, 6000)
 	}
 	if err := v.runner.Pilot(v.ctx, s.Ensemble); err != nil {
 		return err

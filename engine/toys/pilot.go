@@ -40,7 +40,7 @@ func (r *Runner) lookForMinima(ctx context.Context, ensembles []*Ensemble) error
 			pilot := *e
 			pilot.Name = "starts " + e.Name
 			pilot.Source = &sampler.Source{Generator: e.Source.Generator, Hypotheses: e.Source.Hypotheses, Shares: e.Source.Shares, Priors: e.Source.Priors}
-			toys := min(max(nanoseconds/e.cost(starts)/float64(len(sample)), 2), 256)
+			toys := min(max(nanoseconds/e.cost(starts)/float64(len(sample)), 1), 256)
 			if _, err := r.Rows(ctx, w, &pilot, sampler.Span{To: int64(toys)}); err != nil {
 				return err
 			}
