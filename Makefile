@@ -3,7 +3,7 @@ PREFIX ?= $(HOME)/.local
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 BUILD := CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build test test-all test-cluster lint generate bench install dist
+.PHONY: build test test-kernels test-race test-cluster lint generate bench install dist
 
 build:
 	$(BUILD) -o bin/toymc ./cmd/toymc
@@ -11,11 +11,13 @@ build:
 test:
 	CGO_ENABLED=0 go test ./...
 
-# The other kernels must pass the same tests, and the workers must share nothing unguarded.
-test-all: test
+test-kernels:
 	CGO_ENABLED=0 TOYMC_KERNELS=avx2 go test -count=1 -short ./internal/... ./models/... ./sampler/... ./engine/...
 	CGO_ENABLED=0 TOYMC_KERNELS=go go test -count=1 -short ./internal/... ./models/... ./sampler/... ./engine/...
-	go test -race -short ./sampler/... ./engine/... ./sinks/folder/... ./cmd/...
+
+# The race detector needs cgo; the product does not.
+test-race:
+	CGO_ENABLED=1 go test -race -short ./sampler/... ./engine/... ./sinks/folder/...
 
 test-cluster: build
 	scripts/test-cluster

@@ -162,7 +162,8 @@ func (s *solver) probe(ref *Reference, job *Job, stiffness float64, gradient []f
 	}
 	values := s.best(job, stiffness, points)
 	for k, i := range probed {
-		promise := math.Pow(gradient[i]*ref.Scale[i], 2) / 2
+		slope := gradient[i] * ref.Scale[i]
+		promise := slope * slope / 2
 		if lowest := floats.Min(append(values[k*len(lengths):][:len(lengths):len(lengths)], before)); promise > 1e-8 && before-lowest < 1e-3*promise {
 			kinks = append(kinks, i)
 		}

@@ -4,7 +4,7 @@ import "math"
 
 // Clean leaves out the points of a figure that are not finite, and zeroes such cells of a histogram or a map.
 func (f Figure) Clean() Figure {
-	f.Panel.clean()
+	f.clean()
 	if f.Lower != nil {
 		f.Lower.clean()
 	}

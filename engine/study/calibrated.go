@@ -190,7 +190,11 @@ func (c *construction) newSurvey(role string, grid []hypothesis, count int64, ke
 	if s.Ensemble, err = c.ensemble(d); err != nil {
 		return nil, err
 	}
-	binning, err := c.binning(tests, d, 7)
+	bits := 7
+	if c.Kind == "coverage" { // lengths are read off the bins' edges
+		bits = 11
+	}
+	binning, err := c.binning(tests, d, bits)
 	if err != nil {
 		return nil, err
 	}

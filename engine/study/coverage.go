@@ -18,6 +18,7 @@ same pseudo-experiments. Methods that need toys of their own were calibrated on 
 type tallyOfMisses struct {
 	covered, below, above tail
 	length                moments
+	narrower              *moments // the length in a belt that is narrower by its error
 }
 
 type coverageStudy struct {
@@ -171,13 +172,17 @@ func (r *coverageStudy) report() {
 		}
 		if c := r.counts[k].length; r.Length {
 			length, _ := c.summary()
+			if c := r.counts[k].narrower; c != nil {
+				narrower, _ := c.summary()
+				length.Error = math.Hypot(length.Error, length.Value-narrower.Value)
+			}
 			if c.defined() < c.Tally.Toys-c.Tally.Failed {
 				length = result.Undefined("some intervals are open on one side")
 			}
 			fields, row = fields.With("length", length), append(row, length)
 		}
 		r.row(row...)
-		methods, r.findings.coverage = methods.With(m.name, fields), append(r.findings.coverage, methodCoverage{m, coverage})
+		methods, r.coverage = methods.With(m.name, fields), append(r.coverage, methodCoverage{m, coverage})
 		sentences = append(sentences, fmt.Sprintf("the %s %s interval covers with the probability %s", result.Percent(m.level), m.name, coverage))
 		r.trends = append(r.trends, trend{figure: fmt.Sprintf("coverage-%.0f", 100*m.level), title: "Coverage at the level " + result.Percent(m.level),
 			y: result.Axis{Label: "Coverage"}, marks: []result.Mark{{Label: "nominal", At: m.level}}, series: m.name, value: coverage})

@@ -2,7 +2,6 @@ package study
 
 import (
 	"math"
-	"slices"
 
 	"toymc/engine/fit"
 	"toymc/engine/result"
@@ -15,18 +14,23 @@ import (
 // With profiled nuisance parameters, each counted toy would draw toys of its own at
 // its conditional fit. Here the conditional fits of a pilot are reduced to a few
 // anchors, one reweighted ensemble calibrates them all, and each toy uses the nearest.
+// For CLs it also uses the nearest of the anchors without a signal.
 // Only histograms of both sets are kept, so they are run side by side and meet at the end.
 type calibrated struct {
 	*toys.Ensemble
 	study        *coverageStudy
-	calibrations [][]calibration // by anchor and test
-	counted      [][]histogram   // likewise; a two-sided ordering has the sign of the estimate's error
+	calibrations [][]calibration // by test and anchor
+	counted      [][]counted     // by test
+	next         []anchorPair    // each anchor's neighbour
 }
 
-// An anchor is a conditional fit at the truth and, for CLs, the same toy's fit without a signal.
-type anchor struct{ own, null []float64 }
+type anchorPair struct{ own, null int }
 
-const mostAnchors = 16
+// counted holds the toys that are nearest to a pair of anchors. A two-sided ordering has the sign of the estimate's error.
+type counted struct {
+	histogram
+	anchorPair
+}
 
 func (r *coverageStudy) profiles() bool {
 	return r.calibration() == "profiled" && r.model.Free > len(r.interest)
@@ -48,10 +52,17 @@ func (r *coverageStudy) planCalibrated(d draw) error {
 		if err != nil {
 			return err
 		}
-		anchors = r.spreadOut(all, anchors[0])
+		if chosen := r.chooseAnchors(all); chosen != nil {
+			anchors = chosen
+		}
 	}
-	tests, c := r.tests(), &calibrated{study: r}
-	binning, err := r.binning(tests, d, 8)
+	tests := r.tests()
+	c := &calibrated{study: r, calibrations: make([][]calibration, len(tests)), counted: make([][]counted, len(tests))}
+	bits := 8
+	if r.exact() { // a bin for each outcome
+		bits = 24
+	}
+	binning, err := r.binning(tests, d, bits)
 	if err != nil {
 		return err
 	}
@@ -67,13 +78,24 @@ func (r *coverageStudy) planCalibrated(d draw) error {
 		r.main.Column(name)
 	}
 	r.main.Column("anchor")
+	nulls := 1
+	if needsNull(tests) {
+		nulls = len(anchors)
+	}
+	owns, nullFits := split(anchors)
 	for a := range anchors {
-		c.calibrations, c.counted = append(c.calibrations, nil), append(c.counted, nil)
+		c.next = append(c.next, anchorPair{r.nearest(owns, owns[a], 0), r.nearest(nullFits, nullFits[a], 0)})
 		for k, t := range tests {
 			of := binning[k]
-			c.calibrations[a] = append(c.calibrations[a], calibrate(c.Ensemble, t, of, k, a, len(anchors)+a))
-			of.Column, of.Only = first+k, &tally.ShareOf{Column: nearest, Low: float64(a), High: float64(a)}
-			c.counted[a] = append(c.counted[a], histogramOf(r.main, of))
+			c.calibrations[k] = append(c.calibrations[k], calibrate(c.Ensemble, t, of, k, a, len(anchors)+a))
+			pairs, width := 1, nulls
+			if t.cls {
+				pairs, width = nulls, 1
+			}
+			for z := range pairs {
+				of.Column, of.Only = first+k, &tally.ShareOf{Column: nearest, Low: float64(a*nulls + z), High: float64(a*nulls + z + width - 1)}
+				c.counted[k] = append(c.counted[k], counted{histogramOf(r.main, of), anchorPair{a, z}})
+			}
 		}
 	}
 	r.calibrated, r.steps = c, append(r.steps, func(b *toys.Batch, free []fit.Job) error {
@@ -85,7 +107,12 @@ func (r *coverageStudy) planCalibrated(d draw) error {
 		}
 		if clear(b.Columns[nearest]); len(anchors) > 1 {
 			for i, job := range r.fitting.fit(b, r.truth, 0) {
-				b.Columns[nearest][i] = float64(r.nearest(anchors, job.X))
+				b.Columns[nearest][i] = float64(nulls * r.nearest(owns, job.X, -1))
+			}
+		}
+		if nulls > 1 {
+			for i, job := range r.fitting.fit(b, r.at(noSignal), 0) {
+				b.Columns[nearest][i] += float64(r.nearest(nullFits, job.X, -1))
 			}
 		}
 		return nil
@@ -93,7 +120,7 @@ func (r *coverageStudy) planCalibrated(d draw) error {
 	return nil
 }
 
-// calibrationEnsemble has the anchors as its hypotheses, then for CLs their twins without a signal, and a column for each test.
+// calibrationEnsemble has the anchors as its hypotheses, then for CLs those without a signal, and a column for each test.
 func (r *coverageStudy) calibrationEnsemble(role string, anchors []anchor, count int64) (*toys.Ensemble, error) {
 	tests := r.tests()
 	d := draw{role: role, declared: r.truth, priors: r.calibration() == "prior", fits: 1 + float64(len(tests)), toys: count, own: true}
@@ -121,115 +148,34 @@ func (r *coverageStudy) calibrationEnsemble(role string, anchors []anchor, count
 	return e, nil
 }
 
-// conditionalFits returns the anchor of each toy of a pilot, and its rows: the orderings, then the estimate.
-func (r *coverageStudy) conditionalFits(d draw) ([]anchor, *toys.Rows, error) {
-	d.role = "anchors"
-	e, err := r.ensemble(d)
-	if err != nil {
-		return nil, nil, err
-	}
-	tests := r.tests()
-	e.Columns = make([]string, len(tests)+1)
-	var anchors []anchor
-	e.Measure = func(b *toys.Batch) error { // one worker runs a sample, in order
-		free := r.order(b, r.freeFits(b), tests, []hypothesis{r.truth}, func(_, k int) []float64 { return b.Columns[k] })
-		own := r.fitting.fit(b, r.truth, 0)
-		null := own
-		if needsNull(tests) {
-			null = r.fitting.fit(b, r.at(noSignal), 0)
-		}
-		for i := range own {
-			b.Columns[len(tests)][i] = free[i].X[r.interest[0]]
-			if anchors = append(anchors, anchor{}); own[i].Status == fit.Converged && null[i].Status <= fit.Impossible {
-				anchors[len(anchors)-1] = anchor{slices.Clone(own[i].X), slices.Clone(null[i].X)}
-			}
-		}
-		return nil
-	}
-	rows, err := r.sample(e)
-	return anchors, rows, err
-}
-
-func (r *coverageStudy) distance(a, b []float64) (sum float64) {
-	for i, scale := range r.fitting.ref.Scale {
-		sum += (a[i] - b[i]) * (a[i] - b[i]) / (scale * scale)
-	}
-	return sum
-}
-
-func (r *coverageStudy) nearest(anchors []anchor, x []float64) (best int) {
-	least := inf
-	for k, a := range anchors {
-		if d := r.distance(a.own, x); d < least {
-			best, least = k, d
-		}
-	}
-	return best
-}
-
-// spreadOut picks anchors greedily: each is the one that most shortens the fits' distances to their nearest anchor.
-func (r *coverageStudy) spreadOut(all []anchor, fallback anchor) (chosen []anchor) {
-	all = slices.DeleteFunc(all, func(a anchor) bool { return a.own == nil })
-	distances, nearest := make([]float64, 0, len(all)*len(all)), slices.Repeat([]float64{1e100}, len(all))
-	for _, a := range all {
-		for _, b := range all {
-			distances = append(distances, r.distance(a.own, b.own))
-		}
-	}
-	for least := inf; len(chosen) < min(mostAnchors, len(all)); {
-		best := -1
-		for k := range all {
-			sum := 0.0
-			for i, d := range distances[k*len(all):][:len(all)] {
-				sum += min(d, nearest[i])
-			}
-			if sum < least-1e-6 {
-				best, least = k, sum
-			}
-		}
-		if best < 0 {
-			break
-		}
-		for i, d := range distances[best*len(all):][:len(all)] {
-			nearest[i] = min(d, nearest[i])
-		}
-		chosen = append(chosen, all[best])
-	}
-	if chosen == nil {
-		return []anchor{fallback}
-	}
-	return chosen
-}
-
 // coverage joins the counted toys with the calibration.
 func (c *calibrated) coverage(method int) (coverage, below, above result.Estimate) {
 	r := c.study
-	var low, high, calibrationError float64
+	var low, high, calibrationError, anchorError float64
 	kept, _ := r.main.Tally.Kept[0].Totals()
-	for a, calibrations := range c.calibrations {
-		for k, t := range calibrations {
-			if t.method != method {
-				continue
-			}
-			counted := c.counted[a][k].distribution()
-			critical, err := t.critical()
-			if counted.Total() == 0 {
-				continue
-			} else if math.IsNaN(critical) {
-				return result.Undefined("the calibration has no toys"), result.Undefined(""), result.Undefined("")
-			}
-			cut := math.Nextafter(critical+r.slack(t.ordering, critical), inf)
-			beyond, _ := counted.AtLeast(cut)
-			if calibrationError += err * counted.Total() / kept; t.sign > 0 || t.name == "t" {
-				high += beyond
-			} else {
-				low += beyond
-			}
-			if within, _ := counted.AtLeast(-cut); t.name == "t" {
-				low += counted.Total() - within
+	for k, calibrations := range c.calibrations {
+		if calibrations[0].method != method {
+			continue
+		}
+		own, null := make([]distribution, len(calibrations)), make([]distribution, len(calibrations))
+		for a, t := range calibrations {
+			if own[a] = t.own.distribution(); t.cls {
+				null[a] = t.null.distribution()
 			}
 		}
+		if own[0].Total() == 0 {
+			return result.Undefined("the calibration has no toys"), result.Undefined(""), result.Undefined("")
+		}
+		for _, pair := range c.counted[k] {
+			counted := pair.distribution()
+			m := r.misses(calibrations[0].test, counted, own[pair.own], null[pair.null])
+			low, high, calibrationError = low+m.low, high+m.high, calibrationError+m.doubtful/kept
+			// A toy lies at most halfway to the next anchor, which might have judged it differently.
+			other := r.misses(calibrations[0].test, counted, own[c.next[pair.own].own], null[c.next[pair.null].null])
+			anchorError = math.Hypot(anchorError, (other.low+other.high-m.low-m.high)/2/kept)
+		}
 	}
+	calibrationError = math.Hypot(calibrationError, anchorError)
 	of := func(sum, part float64) result.Estimate {
 		x := share(r.main, 0, max(sum, 0), max(sum, 0))
 		x.Error = math.Hypot(x.Error, part*calibrationError)
@@ -239,4 +185,48 @@ func (c *calibrated) coverage(method int) (coverage, below, above result.Estimat
 		r.distrust("%d of %d toys of %q failed, and could move the calibration by more than its error", lost, c.Tally.Toys, c.Name)
 	}
 	return of(kept-low-high, 1), of(low, nanAs(low/(low+high), 0)), of(high, nanAs(high/(low+high), 0))
+}
+
+// missed sums the weights of toys whose interval lies below or above the truth,
+// and of those that one standard error of the calibration would judge differently.
+type missed struct{ low, high, doubtful float64 }
+
+// misses tests each value by itself, since the CLs of discrete data need not fall as the ordering grows.
+func (r *coverageStudy) misses(t test, counted, own, null distribution) (m missed) {
+	margin := func(x float64) (value, err float64) {
+		if t.name == "t" {
+			x = math.Abs(x)
+		}
+		x -= r.slack(t.ordering, x)
+		p, size := own.tail(x), t.size*(1+1e-12)
+		if t.cls {
+			size *= null.above(x)
+		}
+		return p.Value - size, p.Error
+	}
+	for i, least := range counted.Least {
+		from, _ := counted.AtLeast(least)
+		beyond, _ := counted.AtLeast(math.Nextafter(counted.Most[i], inf))
+		a, err := margin(least)
+		b, _ := margin(counted.Most[i])
+		lost := (from - beyond) * notPositive(a, b)
+		if m.doubtful += (from - beyond) * doubt(a, b, err); t.sign > 0 || t.name == "t" && least > 0 {
+			m.high += lost
+		} else {
+			m.low += lost
+		}
+	}
+	return m
+}
+
+// doubt returns how much of a bin changes its verdict for one standard error of the calibration.
+// The margins of its values run from a to b: this is the mean of φ(margin/err) over them.
+func doubt(a, b, err float64) float64 {
+	if !(err > 0) {
+		return 0
+	}
+	if a, b = a/err, b/err; math.Abs(a-b) < 1e-3 {
+		return math.Exp(-a*a/2) / math.Sqrt(2*math.Pi)
+	}
+	return (normalTail(a) - normalTail(b)) / (b - a)
 }

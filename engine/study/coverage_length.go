@@ -32,30 +32,44 @@ func (r *coverageStudy) planLengths() error {
 	if err := r.runner.Pilot(r.ctx, s.Ensemble); err != nil {
 		return err
 	}
-	critical, columns := make([]float64, 0, len(grid)*len(tests)), map[int]int{}
+	// A second belt, narrower by the error of the first, shows what that error does to the lengths.
+	var belts [2][]float64
+	columns := map[int][2]int{}
 	for _, entry := range slices.Concat(s.entries...) {
-		value, _ := entry.critical()
-		if critical = append(critical, value+r.slack(entry.ordering, value)); columns[entry.method] == 0 {
-			columns[entry.method] = r.countLength(entry.method)
+		c := entry.calibration
+		for k := range belts {
+			value, err := c.critical()
+			belts[k] = append(belts[k], value+r.slack(c.ordering, value))
+			c.size *= 1 + nanAs(err/c.own.distribution().above(value), 0)
+		}
+		if _, counted := columns[c.method]; !counted {
+			columns[c.method] = [2]int{r.countLength(c.method), r.main.Column("")}
+			narrower := momentsOf(r.main, columns[c.method][1], 0, r.fitting.ref.Spread(r.interest[0]))
+			r.counts[c.method].narrower = &narrower
 		}
 	}
+	low, _ := r.bounds()
 	r.steps = append(r.steps, func(b *toys.Batch, free []fit.Job) error {
-		values := b.Arena.Numbers(len(critical) * len(free))
+		values := b.Arena.Numbers(len(belts[0]) * len(free))
 		r.order(b, free, tests, grid, func(j, k int) []float64 { return values[(j*len(tests)+k)*len(free):][:len(free)] })
-		for method, column := range columns {
-			low, _ := r.bounds()
-			for i := range free {
-				b.Columns[column][i] = acceptedLength(x, func(j int) float64 {
-					excess := -inf
-					for k, t := range tests {
-						if t.method == method {
-							excess = max(excess, values[(j*len(tests)+k)*len(free)+i]-critical[j*len(tests)+k])
-						}
+		length := func(toy, method int, critical []float64) (sum float64) {
+			if r.methods[method].sides == deficit { // an upper limit reaches down to the end of the range
+				sum = x[0] - low
+			}
+			return sum + acceptedLength(x, func(j int) float64 {
+				excess := -inf
+				for k, t := range tests {
+					if t.method == method {
+						excess = max(excess, values[(j*len(tests)+k)*len(free)+toy]-critical[j*len(tests)+k])
 					}
-					return min(max(excess, -1e100), 1e100)
-				})
-				if r.methods[method].sides == deficit { // an upper limit reaches down to the end of the range
-					b.Columns[column][i] += x[0] - low
+				}
+				return min(max(excess, -1e100), 1e100)
+			})
+		}
+		for method, pair := range columns {
+			for k, column := range pair {
+				for i := range free {
+					b.Columns[column][i] = length(i, method, belts[k])
 				}
 			}
 		}
@@ -69,12 +83,18 @@ func acceptedLength(x []float64, f func(j int) float64) (length float64) {
 	a := f(0)
 	for j := 1; j < len(x); j++ {
 		b := f(j)
-		if low, high := min(a, b), max(a, b); high <= 0 {
-			length += x[j] - x[j-1]
-		} else if low <= 0 {
-			length += (x[j] - x[j-1]) * low / (low - high)
-		}
-		a = b
+		length, a = length+(x[j]-x[j-1])*notPositive(a, b), b
 	}
 	return length
+}
+
+// notPositive returns the share of a straight line from a to b that is not above zero.
+func notPositive(a, b float64) float64 {
+	switch low, high := min(a, b), max(a, b); {
+	case high <= 0:
+		return 1
+	case low <= 0:
+		return low / (low - high)
+	}
+	return 0
 }

@@ -111,7 +111,7 @@ func (c *construction) exclude(k int, test hypothesis, observed float64) (cls re
 		}
 		if c.noteDraw("drawn_at", s.Ensemble); c.seen() != nil {
 			if cls = c.trust("CLs", s.Ensemble, s.pValue(0, k)); cls.Value == 0 {
-				cls = quotient(c.point.pValue("CLs", x.beyond), c.point.pValue("CLs", x.nullBeyond))
+				cls = quotient(c.pValue("CLs", x.beyond), c.pValue("CLs", x.nullBeyond))
 			}
 		}
 		label := c.limit.label()

@@ -195,7 +195,7 @@ func (v *inversion) pilot(role string, grid []hypothesis) error {
 		return err
 	}
 	if !v.exact() {
-		s.Ensemble.Toys = affordable(s.Ensemble, 2e8/math.Sqrt(float64(len(v.points))), 1500, 6000)
+		s.Toys = affordable(s.Ensemble, 2e8/math.Sqrt(float64(len(v.points))), 1500, 6000)
 	}
 	if err := v.runner.Pilot(v.ctx, s.Ensemble); err != nil {
 		return err

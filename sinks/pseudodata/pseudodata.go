@@ -115,7 +115,7 @@ func (w *Writer) Write(e *toys.Ensemble, index int64, toy sampler.Toy) error {
 func (w *Writer) Close(whole bool) (err error) {
 	for _, t := range w.tables {
 		if whole {
-			err = errors.Join(err, t.Writer.Close(), t.buffer.Flush())
+			err = errors.Join(err, t.Close(), t.buffer.Flush())
 		}
 		err = errors.Join(err, t.file.Close())
 	}
