@@ -179,8 +179,8 @@ func (b *builder) eventColumns(c *Channel, d *spec.Data) (columns [][]float64, p
 		names = append(names, o.Name)
 	}
 	if !d.Has("file") {
-		if !d.Has("events") || d.Has("cut") || d.Has("columns") {
-			return nil, nil, d.Pos.Errorf("`data` needs a `file`, `counts` or a list of events; `cut` and `columns` go with a file")
+		if !d.Has("events") {
+			return nil, nil, d.Pos.Errorf("`data` needs a `file`, `counts` or a list of events")
 		}
 		columns = make([][]float64, len(names))
 		for row, event := range d.Events {

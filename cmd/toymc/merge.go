@@ -122,7 +122,7 @@ func roughly(d time.Duration) string {
 			return result.Number(float64((d+unit.size/2)/unit.size)) + " " + unit.name
 		}
 	}
-	return strconv.FormatFloat(d.Seconds(), 'f', 1, 64) + " s"
+	return strconv.FormatFloat(max(d.Seconds(), 0.1), 'f', 1, 64) + " s"
 }
 
 var reportCommand = command{name: "report", arguments: "DIR", least: 1, most: 1, summary: "draw the plots and the page again, without new toys",

@@ -57,7 +57,7 @@ func Describe(ctx context.Context, file *spec.File) (*result.Page, error) {
 	expected, _ := m.Predict(p.theta)
 	p.describeYields(expected)
 	return &result.Page{Title: file.Title, Tables: p.tables, Warnings: p.Page.Warnings,
-		Answer: fmt.Sprintf("The model is valid. It has %d free parameters, %d channels and %d single measurements.", m.Free, len(m.Channels), len(p.tables[1].Rows)-len(m.Channels))}, nil
+		Answer: fmt.Sprintf("The model is valid. Free parameters: %d; channels: %d; single measurements: %d.", m.Free, len(m.Channels), len(p.tables[1].Rows)-len(m.Channels))}, nil
 }
 
 func (p *point) describeYields(expected *models.Prediction) {

@@ -206,6 +206,7 @@ func (r *elsewhereStudy) reportObserved() {
 		best = best.With(name, r.search.grid.Points[r.best][k])
 	}
 	local, global := r.pValue("the local p-value", r.local), r.pValue("the global p-value", r.global)
+	r.warnOfThinTail(r.local)
 	trials := quotient(global, local)
 	// The toys of the local tail are all in the global one, which makes their ratio the more precise.
 	shared := local.Error*local.Error - (global.Value-local.Value)*local.Value/float64(r.local.Tally.Toys)
@@ -227,6 +228,9 @@ func (r *elsewhereStudy) reportObserved() {
 	r.row("trials factor", trials, quotient(bound, result.Estimate{Value: asymptotic}))
 	r.answer = fmt.Sprintf("The largest excess, q₀ = %s at %s, has a one-sided significance of %s σ locally and %s σ globally (p = %s), from %s toys searched over %d points.",
 		result.Number(r.observed), place, significance(local), significance(global), global, r.nuisances(), len(r.curve))
+	if local.Value >= 1 {
+		r.answer = fmt.Sprintf("The data show no excess at any of the %d points of the search, so p = 1.", len(r.curve))
+	}
 	r.trends = append(r.trends, trend{figure: "global", title: "The global p-value", y: result.Axis{Label: "p", Log: true}, series: "toys", value: global})
 }
 

@@ -100,6 +100,12 @@ func (p *point) trust(what string, e *toys.Ensemble, x result.Estimate) result.E
 	return x
 }
 
+func (p *point) warnOfThinTail(t tail) {
+	if t.count() < 10 && p.Precision == 0 && !p.exact() {
+		p.warn("Fewer than 10 toys reach the observed value, so its p-value is rough; `precision: 0.05` in place of `toys` samples the tail itself.")
+	}
+}
+
 // pValue returns a tail's probability. With no toy in it, that is an upper bound at 95% confidence.
 func (p *point) pValue(what string, t tail) result.Estimate {
 	x := p.trust(what, t.Ensemble, t.share())

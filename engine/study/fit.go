@@ -121,6 +121,9 @@ func (p *point) reportParameter(r fitted, i int) result.Object {
 	ends, cut := r.interval(i)
 	fields, remark := result.Of("value", r.X[i], "error", r.Errors[i], "interval", ends, "at_bound", cut[0] || cut[1]), ""
 	switch {
+	case math.IsNaN(r.Errors[i]) && (r.X[i] <= x.Low || r.X[i] >= x.High):
+		remark = "on a bound, where no curvature defines an error"
+		fields = fields.With("reason", remark)
 	case math.IsNaN(r.Errors[i]):
 		remark = "the likelihood has no curvature that defines an error"
 		fields = fields.With("reason", remark)

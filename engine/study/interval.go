@@ -272,7 +272,7 @@ func (c *construction) describeAnswer(a answer) (fields result.Object, lower, up
 		remarks = append(remarks, fmt.Sprintf("the envelope of %d separate segments", len(segments)))
 	}
 	for _, f := range a.extra {
-		if x, ok := f.Value.(float64); ok {
+		if x, ok := f.Value.(float64); ok && x > 0 {
 			text := map[string]string{"cousins_highland": "the Cousins–Highland formula gives %.4g", "zero_leaves_shortest_interval_at": "zero leaves the shortest interval at a credibility of %.5g"}[f.Key]
 			remarks = append(remarks, fmt.Sprintf(text, x))
 		}

@@ -120,8 +120,23 @@ func (p *point) newConstruction(interest []int, theta []float64, byDefault ...st
 			}
 		}
 	}
-	c.limit, err = p.statistic(c.fitting, c.at(noSignal), hypothesis{}, true, "qtilde", "qmu")
-	return c, err
+	if p.Has("priors") && c.bayes == nil {
+		return nil, p.At("priors").Errorf("`priors` are for the Bayesian methods; add one to `methods`, or remove them")
+	}
+	if c.limit, err = p.statistic(c.fitting, c.at(noSignal), hypothesis{}, true, "qtilde", "qmu"); err != nil {
+		return nil, err
+	}
+	if p.Has("statistic") && !slices.ContainsFunc(c.methods, c.readsStatistic) {
+		return nil, p.At("statistic").Errorf("none of the methods would use this `statistic`: cls takes any, the neyman methods a formula, and cls-asymptotic only qtilde; remove it")
+	}
+	return c, nil
+}
+
+func (c *construction) readsStatistic(m method) bool {
+	if c.limit.formula != nil {
+		return m.tests != nil && m.tests(c, m)[0].name == byFormula
+	}
+	return m.name == "cls" || m.name == "cls-asymptotic" && c.limit.name == "qtilde"
 }
 
 func (c *construction) at(values ...float64) hypothesis {

@@ -194,6 +194,7 @@ func (r *significanceStudy) report(theta []float64) error {
 func (r *significanceStudy) reportObserved(asymptotic func(float64) float64) {
 	p0 := r.pValue("p0", r.null.above)
 	z0 := significance(p0)
+	r.warnOfThinTail(r.null.above)
 	r.note("p0", p0, "z0", z0)
 	r.row("observed statistic", r.observed)
 	r.row("p0 = P(statistic ≥ observed | h0)", p0)
@@ -208,6 +209,9 @@ func (r *significanceStudy) reportObserved(asymptotic func(float64) float64) {
 	}
 	r.answer = fmt.Sprintf("Under %s, a statistic %s of at least the observed %s has the probability %s: a local, one-sided significance of %s σ, from %s toys.",
 		r.describe(r.statistic.h0), r.statistic.label(), result.Number(r.observed), p0, z0, r.nuisances())
+	if p0.Value >= 1 {
+		r.answer = fmt.Sprintf("The data show no excess over %s: no toy has a smaller %s than the observed %s, so p0 = 1.", r.describe(r.statistic.h0), r.statistic.label(), result.Number(r.observed))
+	}
 	r.trends = append(r.trends, trend{figure: "p-value", title: "The local p-value", y: result.Axis{Label: "p0", Log: true}, marks: sigmaMarks(p0.Value), series: "toys", value: p0})
 }
 

@@ -57,6 +57,10 @@ func (r *systematicsStudy) report() error {
 	}
 	r.note("parameter", x.Name, "value", value, "statistical", statistical, "systematic", append(result.Of("plus", plus, "minus", minus), extra...), "text", text)
 	r.answer = fmt.Sprintf("%s = %s, where the first error is statistical and the second systematic, each of one standard deviation.", x.Title(), text)
+	if value <= x.Low || value >= x.High {
+		r.answer = fmt.Sprintf("%s = %s lies on a bound of its range, which hides how far the sources would move it; widen the range to see that.", x.Title(), result.Number(value))
+		r.warn("The estimate of %s lies on a bound, so its errors and the shifts are understated or undefined.", x.Name)
+	}
 	r.trends = append(r.trends, trend{figure: "value", title: "The result, with its total error", y: result.Axis{Label: x.Title()}, value: result.Estimate{Value: value, Error: math.Hypot(statistical, max(plus, minus))}})
 	r.reportSources()
 	r.reportProfile()

@@ -162,6 +162,18 @@ func (d *decoder) expect(t *tree, s shape, key string) bool {
 	return t.shape == s
 }
 
+// checkCompany refuses a key that would be ignored: without the one that it `needs`, or beside one that it goes `without`.
+func (d *decoder) checkCompany(t, key *tree, tag reflect.StructTag) {
+	if needed := tag.Get("needs"); needed != "" && t.get(needed) == nil {
+		d.Addf(key.pos, "`%s` means nothing without `%s`; add that, or remove it", key.text, needed)
+	}
+	for other := range strings.FieldsSeq(tag.Get("without")) {
+		if t.get(other) != nil {
+			d.Addf(key.pos, "`%s` and `%s` do not go together; keep one of them", key.text, other)
+		}
+	}
+}
+
 func (d *decoder) decodeStruct(t *tree, v reflect.Value, key string) {
 	where := Where{Pos: t.pos, keys: map[string]Pos{}}
 	if short := shorthand(v.Type(), t.shape); short != "" {
@@ -190,6 +202,7 @@ func (d *decoder) decodeStruct(t *tree, v reflect.Value, key string) {
 		} else {
 			where.keys[k.text] = t.items[i].pos
 			d.decode(t.items[i], v.FieldByIndex(field.Index), k.text, field.Tag)
+			d.checkCompany(t, k, field.Tag)
 		}
 	}
 	v.FieldByName("Where").Set(reflect.ValueOf(where))

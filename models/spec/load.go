@@ -105,7 +105,7 @@ func (f *File) include(m *tree) error {
 	name := m
 	if m.shape == mapping {
 		if name = m.get("file"); len(m.keys) > 1 {
-			return m.pos.Errorf("`file` is the whole model; change its values with `truth` or --set")
+			return m.pos.Errorf("`file` is the whole model; change a value in every model with `truth`, or in this one alone with --set and its path")
 		}
 	}
 	if ext := strings.ToLower(filepath.Ext(name.text)); ext == ".json" || ext == ".txt" {

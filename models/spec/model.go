@@ -66,7 +66,7 @@ type Sample struct {
 	Yield       Formula           `key:"yield" doc:"the expected number of events inside the ranges"`
 	Shape       Formula           `key:"shape" doc:"any formula of the observables; it is normalised"`
 	Shapes      Named[Formula]    `key:"shapes" doc:"alternative shapes, of which each fit takes the best"`
-	Penalty     float64           `key:"penalty" doc:"added to -2 ln L for each free parameter of the chosen shape; 1 by default"`
+	Penalty     float64           `key:"penalty" needs:"shapes" doc:"added to -2 ln L for each free parameter of the chosen shape; 1 by default"`
 	Template    *Template         `key:"template" doc:"the expected events in each bin"`
 	Scale       Formula           `key:"scale" doc:"a factor on the template"`
 	Systematics Named[Systematic] `key:"systematics" doc:"variations of the template, each with a unit Gaussian parameter"`
@@ -75,12 +75,12 @@ type Sample struct {
 // Template is a histogram, inline or from a file.
 type Template struct {
 	Where
-	Counts    []float64 `key:"counts" short:"list" doc:"the contents of the bins"`
-	Factor    float64   `key:"factor" short:"scalar" doc:"for a systematic: the ratio to the nominal template"`
+	Counts    []float64 `key:"counts" short:"list" without:"file factor" doc:"the contents of the bins"`
+	Factor    float64   `key:"factor" short:"scalar" without:"file errors" doc:"for a systematic: the ratio to the nominal template"`
 	Errors    []float64 `key:"errors" doc:"their statistical errors"`
 	File      string    `key:"file" doc:"a ROOT file, or a table with one row for each bin"`
-	Histogram string    `key:"histogram" doc:"the TH1 in the ROOT file"`
-	Column    string    `key:"column" doc:"the column of the table"`
+	Histogram string    `key:"histogram" needs:"file" doc:"the TH1 in the ROOT file"`
+	Column    string    `key:"column" needs:"file" without:"histogram" doc:"the column of the table"`
 }
 
 // Systematic is a template at +1σ and -1σ of one source.
@@ -94,10 +94,10 @@ type Systematic struct {
 type Data struct {
 	Where
 	File      string        `key:"file" short:"scalar" doc:"a CSV, TSV, Parquet, Arrow or ROOT file"`
-	Events    [][]float64   `key:"events" short:"list" doc:"the events, each a number or a list in the order of the observables"`
-	Counts    []float64     `key:"counts" doc:"the contents of the bins; the last observable varies fastest"`
-	Tree      string        `key:"tree" doc:"the TTree in the ROOT file"`
-	Histogram string        `key:"histogram" doc:"the TH1 in the ROOT file"`
-	Columns   Named[string] `key:"columns" doc:"the column for each observable, where the names differ"`
-	Cut       Formula       `key:"cut" doc:"a formula of the file's columns; events where it is 0 are left out"`
+	Events    [][]float64   `key:"events" short:"list" without:"file counts" doc:"the events, each a number or a list in the order of the observables"`
+	Counts    []float64     `key:"counts" without:"file" doc:"the contents of the bins; the last observable varies fastest"`
+	Tree      string        `key:"tree" needs:"file" without:"histogram" doc:"the TTree in the ROOT file"`
+	Histogram string        `key:"histogram" needs:"file" doc:"the TH1 in the ROOT file"`
+	Columns   Named[string] `key:"columns" needs:"file" without:"histogram" doc:"the column for each observable, where the names differ"`
+	Cut       Formula       `key:"cut" needs:"file" without:"histogram" doc:"a formula of the file's columns; events where it is 0 are left out"`
 }

@@ -39,7 +39,7 @@ type Study struct {
 
 	H0             Named[float64] `key:"h0" for:"significance look-elsewhere" doc:"the null hypothesis"`
 	H1             Named[float64] `key:"h1" for:"significance" doc:"the alternative hypothesis"`
-	Size           float64        `key:"size" for:"significance" doc:"the size of the test whose power is given; 0.05 by default"`
+	Size           float64        `key:"size" needs:"h1" for:"significance" doc:"the size of the test whose power is given; 0.05 by default"`
 	PriorOdds      float64        `key:"prior_odds" for:"significance" doc:"P(h1)/P(h0)"`
 	Select         []float64      `key:"select" for:"significance" doc:"cuts on the posterior probability of h1"`
 	Search         Named[Axis]    `key:"search" for:"look-elsewhere" doc:"the grid of one or two search parameters"`
