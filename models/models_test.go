@@ -35,6 +35,18 @@ func integral(f func(float64) float64, from, to float64, panels int) (sum float6
 	return sum
 }
 
+// adaptive cuts up the panels whose integral has not settled, as at the end point of an ARGUS shape.
+func adaptive(f func(float64) float64, from, to float64, panels, depth int) (sum float64) {
+	for i, edges := 0, models.EqualEdges(from, to, panels); i < panels; i++ {
+		fine := integral(f, edges[i], edges[i+1], 2)
+		if depth > 0 && math.Abs(fine-integral(f, edges[i], edges[i+1], 1)) > 1e-13 {
+			fine = adaptive(f, edges[i], edges[i+1], 2, depth-1)
+		}
+		sum += fine
+	}
+	return sum
+}
+
 func TestEveryShapeIsNormalisedAndItsBinsAreItsIntegrals(t *testing.T) {
 	const bins = 8
 	for _, name := range density.Names() {
@@ -52,7 +64,7 @@ func TestEveryShapeIsNormalisedAndItsBinsAreItsIntegrals(t *testing.T) {
 		for bin, got := range expected.Bins[0] {
 			// In t, with x = low + width·t⁴, the points crowd where the steepest shapes need them.
 			width := edges[bin+1] - edges[bin]
-			want := integral(func(t float64) float64 { return 4 * t * t * t * width * f(edges[bin]+width*t*t*t*t) }, 0, 1, 1000)
+			want := adaptive(func(t float64) float64 { return 4 * t * t * t * width * f(edges[bin]+width*t*t*t*t) }, 0, 1, 500, 12)
 			if total += want; math.Abs(got-want) > 2e-6*want+1e-12 {
 				t.Errorf("%s at %v: bin %d expects %.10g, but the density holds %.10g there", s.Formula, s.Values, bin, got, want)
 			}

@@ -177,7 +177,7 @@ func (r *Region) halve(e *program.Evaluator, cells []Cell, worst []int) []Cell {
 	return cells
 }
 
-// at returns the points that lie a share u of the way along each cell's diagonal.
+// at returns the points that lie a share u of the way along each axis of each cell.
 func (r *Region) at(cells []Cell, u func(axis int) float64) [][]float64 {
 	columns := make([][]float64, len(r.Axes))
 	for k := range columns {
@@ -189,8 +189,9 @@ func (r *Region) at(cells []Cell, u func(axis int) float64) [][]float64 {
 // settle checks the density at points of each cell, and gives those without a bound one from these points.
 func (r *Region) settle(theta []float64, cells []Cell) error {
 	e, largest, lowest := r.NewEvaluator().At(theta), make([]float64, len(cells)), 0.0
-	for _, u := range []float64{0.01, 0.3, 0.6, 0.99} {
-		for i, f := range e.Rows(len(cells), r.at(cells, func(int) float64 { return u })...)[0] {
+	for k := range 2 << min(len(r.Axes), 4) { // near each corner, and part of the way there
+		reach := [...]float64{0.49, 0.17}[k&1]
+		for i, f := range e.Rows(len(cells), r.at(cells, func(axis int) float64 { return 0.5 + reach*float64(k>>(1+axis%4)&1*2-1) })...)[0] {
 			if math.IsNaN(f) || math.IsInf(f, 0) {
 				if cells[i].slack() < math.Inf(1) || r.share(cells[i], 0) > 0 {
 					return r.Fault(theta, "undefined")

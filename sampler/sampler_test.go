@@ -67,6 +67,31 @@ channels:
 	agree(t, "a dip", counts, expected.Bins[0])
 }
 
+// The two ends of the range lie equally far from the peak, which no bound may stumble over.
+func TestPullsOfEventsWithTheirOwnResolutionAreUnitGaussian(t *testing.T) {
+	m := modeltest.Build(t, "parameters: {}\nchannels: {c: {observables: {x: {range: [50, 150]}, s: {range: [0.5, 3]}}, events: 2e6, shape: 'gaussian(x, 100, s) * uniform(s)'}}")
+	cells, err := m.Region(0).Divide(m.Values(), 2048)
+	if err != nil {
+		t.Fatal(err)
+	}
+	floors := 0.0
+	for _, c := range cells {
+		floors += c.Floor * c.Volume
+	}
+	if floors < 0.7*2e6 {
+		t.Errorf("the floors of the cells hold only %.0f events", floors)
+	}
+	events := draw(t, m, 1, 0, 1)[0].Data.Tables[0]
+	counts, expected := make([]float64, 60), make([]float64, 60)
+	for i, x := range events.Columns[0][:events.N] {
+		counts[int(5*((x-100)/events.Columns[1][i]+6))]++
+	}
+	for i := range expected {
+		expected[i] = 2e6 * (distuv.UnitNormal.CDF(float64(i+1)/5-6) - distuv.UnitNormal.CDF(float64(i)/5-6))
+	}
+	agree(t, "pulls", counts, expected)
+}
+
 func TestMeasurementsFollowTheirLaws(t *testing.T) {
 	const toys = 100_000
 	split := func(x float64) float64 {

@@ -176,10 +176,11 @@ func (s *solver) room(l *lane) float64 {
 func (s *solver) advance(ref *Reference, i int, stiffness float64) bool {
 	l := &s.lanes[i]
 	if l.evaluations == 1 {
-		l.before, l.job.scoring = l.job.scoring.before(l.decrease), scoring{}
+		l.before = l.job.approach.before(l.decrease)
 	}
+	l.job.approach.note(l.decrease)
 	switch {
-	case !(l.decrease >= 0) || math.IsInf(l.decrease, 0):
+	case !(l.decrease >= 0) || math.IsInf(l.decrease, 0), l.job.approach.standIn && l.decrease > misled:
 		return false
 	case s.converged(l):
 		if l.least > -1e-5 { // otherwise it is a saddle

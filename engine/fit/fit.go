@@ -52,7 +52,7 @@ type Job struct {
 	Status  Status
 	OnBound bool // a parameter ended on a bound, or an expectation at zero
 
-	scoring  scoring
+	approach approach
 	optional bool // one of several starts, and not worth rescuing
 }
 
@@ -61,8 +61,8 @@ type Problem struct {
 	Model             *models.Model
 	low, high         []float64
 	plain, walled     func() *objective
-	value             func() *program.Program // the NLL, the walls and the errors of quadrature
-	guarded           bool                    // the last two are not zero
+	value             func() *program.Program // the walls, the errors of quadrature and the NLL
+	guard             func() *program.Program // the first two alone, which need no events; nil if both are zero
 	hasWalls, hasRows bool
 	gradient          func() *program.Program
 }
@@ -70,7 +70,7 @@ type Problem struct {
 // NewProblem returns the problem of fitting a model.
 func NewProblem(m *models.Model) *Problem {
 	nll, walls, mistakes := m.Likelihood()
-	p := &Problem{Model: m, guarded: !walls.Is(0) || !mistakes.Is(0), hasWalls: !walls.Is(0)}
+	p := &Problem{Model: m, hasWalls: !walls.Is(0)}
 	for _, x := range m.Parameters[:m.Free] {
 		p.low, p.high = append(p.low, x.Low), append(p.high, x.High)
 	}
@@ -82,7 +82,10 @@ func NewProblem(m *models.Model) *Problem {
 		derived := f.Graph.Size()
 		return program.Compile(graph.Gradient(f, x), m.Inputs(), derived)
 	})
-	p.value = sync.OnceValue(func() *program.Program { return m.Compile(nll, walls, mistakes) })
+	p.value = sync.OnceValue(func() *program.Program { return m.Compile(walls, mistakes, nll) })
+	if p.hasWalls || !mistakes.Is(0) {
+		p.guard = sync.OnceValue(func() *program.Program { return m.Compile(walls, mistakes) })
+	}
 	return p
 }
 
@@ -107,12 +110,13 @@ type Fitter struct {
 	// Trace, if set, sees each point that is tried.
 	Trace func(x []float64, nll float64)
 
-	solvers           [2]*solver // without and with the walls
-	values, gradients *program.Machine
-	predictor         *models.Predictor
-	origins           []float64
-	variants          Arena
-	queue, scored     []*Job
+	solvers                   [2]*solver // without and with the walls
+	values, guards, gradients *program.Machine
+	predictor                 *models.Predictor
+	condenser                 models.Condenser
+	origins                   []float64
+	variants, spare           Arena
+	queue, scored, standIns   []*Job
 }
 
 // NewFitter returns a fitter.
@@ -155,8 +159,12 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 	for i := range jobs {
 		f.origins, f.queue = append(f.origins, jobs[i].X[:n]...), append(f.queue, &jobs[i])
 	}
-	f.score(ref, f.queue)
-	f.solver(false).descend(ref, f.queue, softest)
+	rest := f.descendByStandIns(ref, f.queue)
+	f.score(ref, rest)
+	f.solver(false).descend(ref, rest, softest)
+	for i := range jobs {
+		jobs[i].approach = approach{}
+	}
 	rescue := f.queue[:0]
 	trouble := func(i int, behindWall bool) {
 		if job := &jobs[i]; job.optional && behindWall {
@@ -167,8 +175,8 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 			}
 		}
 	}
-	if f.guarded {
-		f.inspect(len(jobs), func(i int) *Job { return &jobs[i] }, func(i int, _, walls float64) { trouble(i, !(walls <= models.WallGive)) })
+	if f.guard != nil {
+		f.inspect(f.guardMachine(), len(jobs), func(i int) *Job { return &jobs[i] }, func(i, _ int, walls float64) { trouble(i, !(walls <= models.WallGive)) })
 	} else {
 		for i := range jobs {
 			trouble(i, false)
@@ -185,18 +193,22 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 	}
 }
 
-// inspect evaluates each job at its X. It marks those whose quadrature is not accurate there.
-func (f *Fitter) inspect(n int, job func(int) *Job, see func(i int, nll, walls float64)) {
-	const worstQuadrature = 1e-4
-	if f.values == nil {
-		f.values = f.value().NewMachine()
+func (f *Fitter) guardMachine() *program.Machine {
+	if f.guards == nil {
+		f.guards = f.guard().NewMachine()
 	}
-	nll, walls, mistakes := f.values.Output(0), f.values.Output(1), f.values.Output(2)
-	f.Model.Each(f.values, n, func(i int) ([]float64, *models.Data) { return job(i).X, job(i).Data }, func(i, lane int) {
+	return f.guards
+}
+
+// inspect runs the guard or the value program at each job's X. It marks the jobs whose quadrature is not accurate there.
+func (f *Fitter) inspect(machine *program.Machine, n int, job func(int) *Job, see func(i, lane int, walls float64)) {
+	const worstQuadrature = 1e-4
+	walls, mistakes := machine.Output(0), machine.Output(1)
+	f.Model.Each(machine, n, func(i int) ([]float64, *models.Data) { return job(i).X, job(i).Data }, func(i, lane int) {
 		if mistakes[lane] > worstQuadrature && job(i).Status == Converged {
 			job(i).Status = Inaccurate
 		}
-		see(i, nll[lane], walls[lane])
+		see(i, lane, walls[lane])
 	})
 }
 
@@ -218,7 +230,7 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job) {
 			}
 		}
 		var again []*Job
-		f.inspect(len(jobs), func(i int) *Job { return jobs[i] }, func(i int, _, walls float64) {
+		f.inspect(f.guardMachine(), len(jobs), func(i int) *Job { return jobs[i] }, func(i, _ int, walls float64) {
 			switch job := jobs[i]; {
 			case walls == 0 || job.Status != Converged:
 			case walls > models.WallGive/10 && walls*stiffness > enough && stiffness < 1e10:
@@ -238,8 +250,11 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job) {
 
 // Evaluate sets each job's NLL at its X, without fitting. It is +Inf where the data are impossible.
 func (f *Fitter) Evaluate(jobs []Job) {
-	f.inspect(len(jobs), func(i int) *Job { return &jobs[i] }, func(i int, nll, walls float64) {
-		if jobs[i].NLL = nll; !(nll < math.Inf(1)) || walls > models.WallGive {
+	if f.values == nil {
+		f.values = f.value().NewMachine()
+	}
+	f.inspect(f.values, len(jobs), func(i int) *Job { return &jobs[i] }, func(i, lane int, walls float64) {
+		if jobs[i].NLL = f.values.Output(2)[lane]; !(jobs[i].NLL < math.Inf(1)) || walls > models.WallGive {
 			jobs[i].NLL, jobs[i].Status = math.Inf(1), Impossible
 		}
 	})

@@ -16,8 +16,9 @@ type Reference struct {
 
 	curvature []float64 // 1/Scale²
 	factor    ldl
-	sparse    bool // many counts are small
-	regular   bool // fits begin at the Asimov minimum, and every parameter has an error there
+	sparse    bool  // many counts are small
+	regular   bool  // fits begin at the Asimov minimum, and every parameter has an error there
+	cells     []int // of a stand-in, in each channel; nil if there is no gain in one
 	inverse   func() (*vec.Tape, []float64)
 }
 
@@ -57,6 +58,9 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 	}
 	r.sparse = small > 12
 	r.inverse = sync.OnceValues(r.factor.tape)
+	if f.hasRows && n > 0 {
+		r.cells = f.chooseCells(r, theta, asimov)
+	}
 	return r, nil
 }
 

@@ -9,17 +9,26 @@ import (
 	"toymc/models"
 )
 
-// A scoring is what the steps on the Asimov Hessian have shown of a job.
-type scoring struct {
+// An approach is what the steps before a job's exact ones have shown: those on the Asimov Hessian, or on a stand-in.
+type approach struct {
 	first, second, last float64 // the decreases that they expected
+	standIn             bool
+}
+
+func (a *approach) note(decrease float64) {
+	if a.last = decrease; a.first == 0 {
+		a.first = decrease
+	} else if a.second == 0 {
+		a.second = decrease
+	}
 }
 
 // before returns the decrease that a Newton step would have expected, to leave this one. See solver.converged.
-func (s scoring) before(decrease float64) float64 {
-	if s.second > 0 {
-		return s.first * math.Sqrt(decrease/s.second)
+func (a approach) before(decrease float64) float64 {
+	if a.second > 0 {
+		return a.first * math.Sqrt(decrease/a.second)
 	}
-	return s.first
+	return a.first
 }
 
 // score takes the first steps of fits with many events on the Asimov Hessian (Fisher's scoring). Far from the
@@ -29,7 +38,7 @@ func (f *Fitter) score(ref *Reference, jobs []*Job) {
 	n := f.Model.Free
 	f.scored = f.scored[:0]
 	for _, job := range jobs {
-		if job.scoring = (scoring{}); job.Data.Events() >= manyEvents && len(job.Held) == 0 && n > 0 && ref.regular && slices.Equal(job.X, ref.Start) {
+		if job.approach = (approach{}); job.Data.Events() >= manyEvents && len(job.Held) == 0 && n > 0 && ref.regular && slices.Equal(job.X, ref.Start) {
 			f.scored = append(f.scored, job)
 		}
 	}
@@ -46,7 +55,7 @@ func (f *Fitter) score(ref *Reference, jobs []*Job) {
 		current := f.scored
 		f.scored = f.scored[:0]
 		f.Model.Each(f.gradients, len(current), func(i int) ([]float64, *models.Data) { return current[i].X, current[i].Data }, func(i, lane int) {
-			job, s := current[i], &current[i].scoring
+			job, s := current[i], &current[i].approach
 			f.gradients.Get(lane, 0, gradient)
 			copy(step, gradient)
 			factor.solve(step)
@@ -59,12 +68,7 @@ func (f *Fitter) score(ref *Reference, jobs []*Job) {
 			if floats.Sub(job.X[:n], step); decrease*decrease > near*s.last {
 				f.scored = append(f.scored, job)
 			}
-			if s.first == 0 {
-				s.first = decrease
-			} else if s.second == 0 {
-				s.second = decrease
-			}
-			s.last = decrease
+			s.note(decrease)
 		})
 	}
 }

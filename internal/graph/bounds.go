@@ -49,7 +49,7 @@ func bound(n *Node, a, b, c Interval) Interval {
 		return Interval{at(a.Low.AtLeast(0), nil), at(a.High, nil)}
 	case Sub:
 		return Interval{at(a.Low, b.High), at(a.High, b.Low)}
-	case Less:
+	case Less, BellArea:
 		return Interval{at(a.High, b.Low), at(a.Low, b.High)}
 	case Equal:
 		return Interval{a.Low.Equal(b.High).Mul(a.High.Equal(b.Low)), a.High.Less(b.Low).Add(b.High.Less(a.Low)).Not()}

@@ -35,6 +35,7 @@ const (
 	LogSum // the sum of the logarithm of its argument; only after Lower
 	Count  // the sum of 1; only after Lower
 	Erfc
+	BellArea
 	LogErfc
 	Hazard
 	Sin

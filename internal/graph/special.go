@@ -27,6 +27,12 @@ func (n *Node) definition() *Node { return specialOf(n.Op).define(n, n.Args[0], 
 // Erfc returns the complementary error function, with full relative accuracy in its tail.
 func (n *Node) Erfc() *Node { return call(Erfc, 0, n) }
 
+// BellIntegral returns the integral of exp(-z²/2) from a to b.
+func BellIntegral(a, b *Node) *Node { return call(BellArea, 0, a, b) }
+
+// Bell returns exp(-n²/2).
+func (n *Node) Bell() *Node { return n.Square().Scale(-0.5).Exp() }
+
 // LogErfc returns ln erfc n, which is finite where erfc underflows.
 func (n *Node) LogErfc() *Node { return call(LogErfc, 0, n) }
 
@@ -66,6 +72,12 @@ func specialOf(op Op) special {
 		}, partials: func(_, x, _ *Node) (_, _ *Node) {
 			return x.Square().Neg().Exp().Scale(-2 / math.SqrtPi), nil
 		}}
+	case BellArea: // it subtracts the smaller tails, so it stays accurate far out
+		return special{define: func(_, a, b *Node) *Node {
+			side := a.Add(b).Sign()
+			tail := func(z *Node) *Node { return side.Mul(z).Scale(1 / math.Sqrt2).Erfc() }
+			return side.Mul(tail(a).Sub(tail(b))).Scale(math.Sqrt(math.Pi / 2))
+		}, partials: func(_, a, b *Node) (_, _ *Node) { return a.Bell().Neg(), b.Bell() }}
 	case LogErfc:
 		return special{trend: -1, define: func(_, x, _ *Node) *Node {
 			scaled, negative := erfcx(x.Abs()), x.Below(0)

@@ -12,7 +12,7 @@ func smeared(z, r node) node {
 }
 
 // gaussianArea is the probability of a unit Gaussian between a and b.
-func gaussianArea(a, b node) node { return bellArea(a, b).Scale(1 / math.Sqrt(2*math.Pi)) }
+func gaussianArea(a, b node) node { return graph.BellIntegral(a, b).Scale(1 / math.Sqrt(2*math.Pi)) }
 
 // The smeared decay f obeys f' = Gaussian - f/τ, which gives its integral.
 func smearedDecay(x Axis, p []node) Shape {
@@ -30,7 +30,7 @@ func smearedWave(z, r, k node) (re, im node) {
 	wr, wi := graph.Faddeeva(k.Scale(1/math.Sqrt2), depth.Abs().Scale(1/math.Sqrt2))
 	below, zero := depth.Below(0), z.Graph.Const(0)
 	size := below.Select(r.Square().Sub(k.Square()).Scale(0.5).Sub(r.Mul(z)).AtMost(0).Exp(), zero)
-	phase, scale := k.Mul(depth).Neg(), bell(z).Scale(0.5)
+	phase, scale := k.Mul(depth).Neg(), z.Bell().Scale(0.5)
 	return size.Mul(phase.Cos()).Add(scale.Mul(depth.Sign()).Mul(wr)), size.Mul(phase.Sin()).Add(scale.Mul(wi))
 }
 

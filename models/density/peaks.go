@@ -6,37 +6,28 @@ import (
 	"toymc/internal/graph"
 )
 
-func bell(z node) node { return z.Square().Scale(-0.5).Exp() }
-
-// bellArea integrates exp(-z²/2) from a to b. It subtracts the smaller tails, so it stays accurate far out.
-func bellArea(a, b node) node {
-	side := a.Add(b).Sign()
-	tail := func(z node) node { return side.Mul(z).Scale(1 / math.Sqrt2).Erfc() }
-	return side.Mul(tail(a).Sub(tail(b))).Scale(math.Sqrt(math.Pi / 2))
-}
-
 func standard(mean, sigma node) func(x node) node {
 	return func(x node) node { return x.Sub(mean).Div(sigma) }
 }
 
 func gaussian(x Axis, p []node) Shape {
 	z := standard(p[0], p[1])
-	return Shape{bell(z(x.X)), func(s Span) node { return bellArea(z(s.Low), z(s.High)).Mul(p[1]).Assume() }}
+	return Shape{z(x.X).Bell(), func(s Span) node { return graph.BellIntegral(z(s.Low), z(s.High)).Mul(p[1]).Assume() }}
 }
 
 func splitGaussian(x Axis, p []node) Shape {
 	left, right := standard(p[0], p[1]), standard(p[0], p[2])
 	offset := x.X.Sub(p[0])
-	return Shape{bell(offset.Mul(offset.Below(0).Select(p[1].Recip(), p[2].Recip()))), func(s Span) node {
-		return bellArea(left(s.Low).AtMost(0), left(s.High).AtMost(0)).Mul(p[1]).
-			Add(bellArea(right(s.Low).AtLeast(0), right(s.High).AtLeast(0)).Mul(p[2])).Assume()
+	return Shape{offset.Mul(offset.Below(0).Select(p[1].Recip(), p[2].Recip())).Bell(), func(s Span) node {
+		return graph.BellIntegral(left(s.Low).AtMost(0), left(s.High).AtMost(0)).Mul(p[1]).
+			Add(graph.BellIntegral(right(s.Low).AtLeast(0), right(s.High).AtLeast(0)).Mul(p[2])).Assume()
 	}}
 }
 
 // tailArea integrates a Crystal Ball's tail, exp(-α²/2)·(1 + α(z - α)/n)⁻ⁿ, from α up to z, in a form that holds at n = 1 too.
 func tailArea(z, alpha, n node) node {
 	l := z.Sub(alpha).AtLeast(0).Mul(alpha.Div(n)).Plus(1).Log()
-	return bell(alpha).Mul(n.Div(alpha)).Mul(l).Mul(n.From(1).Mul(l).ExpRel())
+	return alpha.Bell().Mul(n.Div(alpha)).Mul(l).Mul(n.From(1).Mul(l).ExpRel())
 }
 
 // tailed is a Gaussian in z that turns into the tail above z = α.
@@ -48,7 +39,7 @@ func crystalBall(x Axis, p []node) Shape {
 	z := standard(p[0], scale)
 	return Shape{tailed(z(x.X), alpha, n), func(s Span) node {
 		a, b := z(s.Low), z(s.High)
-		return bellArea(a.Min(alpha), b.Min(alpha)).Add(tailArea(b, alpha, n).Sub(tailArea(a, alpha, n))).Mul(scale).Assume()
+		return graph.BellIntegral(a.Min(alpha), b.Min(alpha)).Add(tailArea(b, alpha, n).Sub(tailArea(a, alpha, n))).Mul(scale).Assume()
 	}}
 }
 
@@ -58,7 +49,7 @@ func doubleCrystalBall(x Axis, p []node) Shape {
 	distance := x.X.Sub(p[0]).Abs().Div(p[1])
 	return Shape{tailed(distance, onLeft.Select(left, right), onLeft.Select(p[3], p[5])), func(s Span) node {
 		a, b := z(s.Low), z(s.High)
-		core := bellArea(a.Max(left.Neg()).Min(right), b.Max(left.Neg()).Min(right))
+		core := graph.BellIntegral(a.Max(left.Neg()).Min(right), b.Max(left.Neg()).Min(right))
 		return core.Add(tailArea(a.Neg(), left, p[3]).Sub(tailArea(b.Neg(), left, p[3]))).
 			Add(tailArea(b, right, p[5]).Sub(tailArea(a, right, p[5]))).Mul(p[1]).Assume()
 	}}
@@ -86,7 +77,7 @@ func johnson(x Axis, p []node) Shape {
 		asinh := z.Sign().Mul(z.Abs().Add(z.Square().Plus(1).Sqrt()).Log())
 		return p[2].Add(p[3].Mul(asinh))
 	}
-	return Shape{bell(normal(z(x.X))).Div(z(x.X).Square().Plus(1).Sqrt()), func(s Span) node {
-		return bellArea(normal(z(s.Low)), normal(z(s.High))).Mul(p[1]).Div(p[3]).Assume()
+	return Shape{normal(z(x.X)).Bell().Div(z(x.X).Square().Plus(1).Sqrt()), func(s Span) node {
+		return graph.BellIntegral(normal(z(s.Low)), normal(z(s.High))).Mul(p[1]).Div(p[3]).Assume()
 	}}
 }
