@@ -24,9 +24,9 @@ type envelope struct {
 
 // An aliasSlot is shared by two pieces. Piece 2i is the floor of cell i, and 2i+1 its cap.
 type aliasSlot struct {
-	cut           uint64 // the first piece has the values below it
-	offset, scale [2]float64
-	piece         [2]int32
+	cut   int64                              // the second piece has the values below it
+	side  [2]struct{ anchor, scale float64 } // the coordinate at the cut, and its slope
+	piece [2]int32
 }
 
 // fractionBits is what is left of a word beside the index of a slot.
@@ -70,13 +70,13 @@ func newEnvelope(region *models.Region, theta []float64, cells int) (*envelope, 
 	return e, nil
 }
 
-func (e *envelope) slot(first, second int, share float64) aliasSlot {
+func (e *envelope) slot(below, above int, share float64) aliasSlot {
 	const whole = 1 << fractionBits
-	s := aliasSlot{cut: uint64(share * whole), piece: [2]int32{int32(first), int32(second)}}
-	for k, span := range [2][2]float64{{0, float64(s.cut)}, {float64(s.cut), whole}} {
-		if span[1] > span[0] {
+	s := aliasSlot{cut: int64(share * whole), piece: [2]int32{int32(above), int32(below)}}
+	for k, span := range [2]int64{whole - s.cut, s.cut} {
+		if span > 0 {
 			ends := e.cells[s.piece[k]/2].Ends
-			s.offset[k], s.scale[k] = ends[0], (ends[1]-ends[0])/(span[1]-span[0])
+			s.side[k].anchor, s.side[k].scale = ends[k], (ends[1]-ends[0])/float64(span)
 		}
 	}
 	return s
@@ -99,9 +99,9 @@ func (e *envelope) draw(s *Stream, n int, rows *program.Rows, b *eventBuffers) e
 	}
 	b.pieces, b.doubtful = slices.Grow(b.pieces[:0], n)[:n], slices.Grow(b.doubtful[:0], n+1)[:n+1]
 	e.propose(s, rows.Columns, b.pieces)
-	count := 0
+	count, doubtful := 0, b.doubtful
 	for row, piece := range b.pieces {
-		b.doubtful[count] = int32(row)
+		doubtful[count] = int32(row)
 		count += int(piece & 1)
 	}
 	if err := e.decide(s, rows.Columns, b.doubtful[:count], b); err != nil {
@@ -115,17 +115,7 @@ func (e *envelope) draw(s *Stream, n int, rows *program.Rows, b *eventBuffers) e
 
 // propose draws a point under the envelope for each of pieces.
 func (e *envelope) propose(s *Stream, columns [][]float64, pieces []int32) {
-	slots, counter, first := e.slots, s.Uint64(), columns[0][:len(pieces)]
-	for row := range pieces {
-		// wyrand, seeded from the toy's stream: unlike those of PCG, its words need not wait for each other.
-		counter += 0xa0761d6478bd642f
-		high, low := bits.Mul64(counter, counter^0xe7037ed1a0b428db)
-		word := high ^ low
-		slot, fraction := &slots[int(word>>fractionBits)&(len(slots)-1)], word&(1<<fractionBits-1)
-		k := (slot.cut - 1 - fraction) >> 63 // 1 if fraction ≥ cut, without a branch
-		first[row] = slot.offset[k] + slot.scale[k]*float64(int64(fraction-slot.cut&-k)|1)
-		pieces[row] = slot.piece[k]
-	}
+	pick(e.slots, s.Uint64(), columns[0], pieces)
 	for k := 1; k < len(columns); k++ {
 		for row, piece := range pieces {
 			ends := e.cells[piece/2].Ends[2*k:]
@@ -133,6 +123,23 @@ func (e *envelope) propose(s *Stream, columns [][]float64, pieces []int32) {
 				columns[k][row] += (ends[1] - ends[0]) * s.Uniform()
 			}
 		}
+	}
+}
+
+// pick draws pieces, and the first coordinate in each. Its generator is wyrand,
+// seeded from the toy's stream: unlike those of PCG, its words need not wait for each other.
+func pick(slots []aliasSlot, counter uint64, first []float64, pieces []int32) {
+	first = first[:len(pieces)]
+	for row := range pieces {
+		counter += 0xa0761d6478bd642f
+		high, low := bits.Mul64(counter, counter^0xe7037ed1a0b428db)
+		word := high ^ low
+		slot := &slots[int(word>>fractionBits)&(len(slots)-1)]
+		fromCut := int64(word&(1<<fractionBits-1)) - slot.cut
+		k := uint64(fromCut) >> 63
+		pieces[row] = slot.piece[k]
+		side := &slot.side[k]
+		first[row] = side.anchor + float64(side.scale*float64(fromCut|1))
 	}
 }
 

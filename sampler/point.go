@@ -43,8 +43,6 @@ func (p *point) prepare(m *models.Model, predictor *models.Predictor, theta []fl
 		cells := 256
 		if singleToy {
 			cells = 32
-		} else if means[0] > 2e4 {
-			cells = 512
 		}
 		if len(c.Observables) > 1 {
 			cells *= 8
