@@ -112,8 +112,11 @@ func (s *study) rounds() error {
 	}
 	for {
 		var round []*toys.Ensemble
-		for _, t := range tasks {
-			ensembles, _ := t.next()
+		for i, t := range tasks {
+			ensembles, more := t.next()
+			if !more && t.err == nil {
+				s.release(i)
+			}
 			if err := errors.Join(t.err, s.ctx.Err()); err != nil {
 				return err
 			}
@@ -128,6 +131,15 @@ func (s *study) rounds() error {
 		if err := s.runner.Run(s.ctx, round); err != nil {
 			return err
 		}
+	}
+}
+
+// release frees the compiled model of a finished point, unless the next point shares it.
+func (s *study) release(i int) {
+	s.careful.Lighten()
+	s.quick.Lighten()
+	if p := s.points[i]; i+1 < len(s.points) && s.points[i+1].experiment != p.experiment && len(s.grid.Points) == 1 {
+		p.problem, p.reference = nil, nil
 	}
 }
 

@@ -99,6 +99,7 @@ func (r *round) compute(ctx context.Context, pieces, share []Piece, store Store)
 	var open []*openPart
 	err := sampler.InOrder(ctx, len(r.workers), r.blocks(r.split(pieces, share)), func(ctx context.Context, worker int, b *block) (struct{}, error) {
 		w, e := r.workers[worker], b.ensemble
+		w.Lighten()
 		w.Starts, b.rows, b.tally = r.Starts, spare.Get().(*Rows), e.Plan.New(len(e.Source.Hypotheses))
 		err := r.measure(ctx, w, e, b.Span, b.rows)
 		if err == nil {

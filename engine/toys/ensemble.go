@@ -101,6 +101,7 @@ type Worker struct {
 
 	batch   Batch
 	fitters []*fit.Fitter
+	deepest int // of the fitters that were let go
 	owned   map[any]any
 }
 
@@ -129,11 +130,20 @@ func (w *Worker) Fitter(p *fit.Problem) *fit.Fitter {
 func (w *Worker) Machine(p *program.Program) *program.Machine { return Own(w, p, p.NewMachine) }
 
 // Deepest returns the highest number of a start at which the worker's fits have found a lower minimum.
-func (w *Worker) Deepest() (deepest int) {
+func (w *Worker) Deepest() int {
+	deepest := w.deepest
 	for _, f := range w.fitters {
 		deepest = max(deepest, f.Deepest)
 	}
 	return deepest
+}
+
+// Lighten lets go of the worker's buffers if they serve many models, as for a patchset. They are made again when needed.
+func (w *Worker) Lighten() {
+	const most = 4
+	if len(w.fitters) > most {
+		w.deepest, w.fitters, w.owned = w.Deepest(), nil, nil
+	}
 }
 
 // Draw returns toys of an ensemble. The next call reuses them.

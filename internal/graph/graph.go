@@ -36,7 +36,7 @@ const (
 	Count  // the sum of 1; only after Lower
 	Erfc
 	BellArea
-	LogErfc
+	LogErfcx
 	Hazard
 	Sin
 	Cos

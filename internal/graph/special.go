@@ -33,8 +33,8 @@ func BellIntegral(a, b *Node) *Node { return call(BellArea, 0, a, b) }
 // Bell returns exp(-n²/2).
 func (n *Node) Bell() *Node { return n.Square().Scale(-0.5).Exp() }
 
-// LogErfc returns ln erfc n, which is finite where erfc underflows.
-func (n *Node) LogErfc() *Node { return call(LogErfc, 0, n) }
+// LogErfcx returns ln erfc n + max(n, 0)², which stays small where erfc underflows.
+func (n *Node) LogErfcx() *Node { return call(LogErfcx, 0, n) }
 
 // Sin returns the sine.
 func (n *Node) Sin() *Node { return call(Sin, 0, n) }
@@ -78,11 +78,11 @@ func specialOf(op Op) special {
 			tail := func(z *Node) *Node { return side.Mul(z).Scale(1 / math.Sqrt2).Erfc() }
 			return side.Mul(tail(a).Sub(tail(b))).Scale(math.Sqrt(math.Pi / 2))
 		}, partials: func(_, a, b *Node) (_, _ *Node) { return a.Bell().Neg(), b.Bell() }}
-	case LogErfc:
+	case LogErfcx:
 		return special{trend: -1, define: func(_, x, _ *Node) *Node {
 			scaled, negative := erfcx(x.Abs()), x.Below(0)
-			return negative.Select(x.Square().Neg().Exp().Mul(scaled).From(2), scaled).Log().Sub(x.AtLeast(0).Square())
-		}, partials: func(_, x, _ *Node) (_, _ *Node) { return call(Hazard, 0, x).Neg(), nil }}
+			return negative.Select(x.Square().Neg().Exp().Mul(scaled).From(2), scaled).Log()
+		}, partials: func(_, x, _ *Node) (_, _ *Node) { return x.Above(0).Mul(x).Scale(2).Sub(call(Hazard, 0, x)), nil }}
 	case Hazard: // -d/dx ln erfc x
 		return special{trend: +1, define: func(_, x, _ *Node) *Node {
 			scaled, bell, negative := erfcx(x.Abs()), x.Square().Neg().Exp(), x.Below(0)

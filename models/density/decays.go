@@ -7,8 +7,10 @@ import (
 )
 
 // smeared is exp(-t/τ) for t > 0, convolved with a Gaussian; z = t/σ and r = σ/τ.
+// It is ½ exp(r²/2 - rz) erfc((r - z)/√2), written so that large exponents never cancel.
 func smeared(z, r node) node {
-	return r.Square().Scale(0.5).Sub(r.Mul(z)).Add(r.Sub(z).Scale(1 / math.Sqrt2).LogErfc()).Exp().Scale(0.5)
+	y := r.Sub(z).Scale(1 / math.Sqrt2)
+	return y.Above(0).Select(z.Square().Scale(-0.5), r.Mul(r.Scale(0.5).Sub(z))).Add(y.LogErfcx()).Exp().Scale(0.5)
 }
 
 // gaussianArea is the probability of a unit Gaussian between a and b.

@@ -32,13 +32,20 @@ func (s *patchset) names() (names []string) {
 	return names
 }
 
-// readPatch returns a file's text, and its patchset if it is one.
+// readPatch returns a file's text, or its patchset if it is one. A patchset is parsed once for all its patches.
 func readPatch(files *spec.Files, m *spec.Model, name string) (at spec.Pos, text []byte, set *patchset, err error) {
+	in, err := files.Locate(m.At("patch"), name)
+	if set, ok := files.Parsed[in.Path].(*patchset); ok || err != nil {
+		return spec.Pos{File: in.Path}, nil, set, err
+	}
 	if at.File, text, err = files.Text(m.At("patch"), name); err != nil || !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return at, text, nil, err
 	}
 	set = &patchset{}
-	return at, text, set, decode(at, text, set)
+	if err = decode(at, text, set); err == nil {
+		files.Parsed = map[string]any{in.Path: set}
+	}
+	return at, nil, set, err
 }
 
 // PatchNames returns the names in the model's patchset, if it has one.

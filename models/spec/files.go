@@ -29,6 +29,8 @@ type Input struct {
 type Files struct {
 	Moved  map[string]string // where to find inputs now, by their Path
 	Inputs []Input
+	// Parsed keeps, by Path, what a reader has made of an input that it will need again.
+	Parsed map[string]any
 }
 
 // Locate returns where to read the file that is named at a place, relative to that place's file.
