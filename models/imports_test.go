@@ -136,6 +136,7 @@ func TestCountingDatacard(t *testing.T) {
 	for _, c := range [][3]string{
 		{"norm   lnU", "norm   trG", `card.txt:11:1: norm is of the type "trG", which is not supported`},
 		{"kmax 5", "kmax 6", "card.txt:2:1: kmax is 6"},
+		{"kmax 5", "early lnN 1.1 - - -", "card.txt:2:1: this lnN line stands before `rate`"},
 		{"0.5  -", "0.5", "card.txt:12:1: side has 3 entries for 4 processes"},
 		{"1.5   30", "1,5   30", "write decimals with a point"},
 		{"kmax 5", "shapes * * w.root w:$PROCESS", "card.txt:2:1: the shape w:$PROCESS of sig is in a RooWorkspace"},

@@ -85,6 +85,9 @@ func (b *builder) templateSample(c *Channel, e spec.Entry[spec.Sample]) (out his
 		}
 		var varied [2][]float64
 		for i, t := range []spec.Template{v.Value.Up, v.Value.Down} {
+			if t.Has("errors") {
+				return out, t.At("errors").Errorf("only the nominal template's `errors` count; remove these")
+			}
 			if t.Has("factor") {
 				varied[i] = floats.ScaleTo(make([]float64, c.Bins), t.Factor, nominal)
 			} else if varied[i], _, err = b.readHistogram(c, t); err != nil {

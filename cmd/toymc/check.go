@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"toymc/configs"
+	"toymc/engine/result"
 	"toymc/engine/study"
 	"toymc/engine/toys"
 	"toymc/models/spec"
@@ -40,7 +41,7 @@ var checkCommand = command{name: "check", arguments: "FILE", least: 1, most: 1, 
 					return err
 				}
 				if n := (toys.Part{Pieces: runner.Plan.Share(sampler.Shard{})}).Size(); n > 0 {
-					page.Answer += fmt.Sprintf(" The %s study draws %d toys, which take about %s of CPU time here.", file.Study.Kind, n, roughly(took))
+					page.Answer += fmt.Sprintf(" The %s study draws %s, in about %s of CPU time here.", file.Study.Kind, result.Count(n, "toy"), roughly(took))
 				}
 			}
 			for _, warning := range page.Warnings {

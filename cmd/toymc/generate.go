@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"toymc/engine/result"
 	"toymc/engine/study"
 	"toymc/engine/toys"
 	"toymc/models/spec"
@@ -82,6 +83,6 @@ func (c *console) generate(dir, format string, seed uint64, ensembles []*toys.En
 	if err := errors.Join(err, out.Close(err == nil)); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(c.stdout, "wrote %d toys to %s\n", total, dir)
+	_, err = fmt.Fprintf(c.stdout, "wrote %s to %s\n", result.Count(total, "toy"), dir)
 	return err
 }

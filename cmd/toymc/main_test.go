@@ -97,6 +97,21 @@ func TestRowsAndReplayAndGenerateShowTheSameToy(t *testing.T) {
 	}
 }
 
+func TestAFinerPrecisionTopsUp(t *testing.T) {
+	path, dir := exampleFile(t, "five-sigma"), t.TempDir()
+	run := func(status int, precision, out string) (string, string) {
+		return toymc(t, status, "run", path, "--json", "--no-report", "--set", "study.precision="+precision, "-o", out)
+	}
+	run(exitDone, "0.1", dir)
+	toppedUp, _ := run(exitDone, "0.03", dir)
+	if fresh, _ := run(exitDone, "0.03", t.TempDir()); toppedUp != fresh {
+		t.Errorf("the top-up gives\n%s\nbut a fresh run\n%s", toppedUp, fresh)
+	}
+	if _, message := run(exitBadInput, "0.1", dir); !strings.Contains(message, "precision 0.03, finer") {
+		t.Errorf("a coarser precision gets the message %q", message)
+	}
+}
+
 func TestExitStatusesAndMessages(t *testing.T) {
 	file, out := exampleFile(t, "likelihood-ratio"), t.TempDir()
 	toymc(t, exitDone, "run", file, "--toys", "50", "-o", out, "--no-report")
@@ -120,7 +135,7 @@ func TestExitStatusesAndMessages(t *testing.T) {
 	if summary, _ := toymc(t, exitUntrusted, "run", exampleFile(t, "five-sigma"), "--toys", "500", "--set", "study.statistic=log(on - 3)", "--json", "-o", t.TempDir()); !strings.Contains(summary, `"trusted": false`) {
 		t.Errorf("an untrusted summary does not say so: %s", summary)
 	}
-	if text, _ := toymc(t, exitDone, "check", file); !regexp.MustCompile(`3 free parameters(?s:.*)100000 toys(?s:.*)sideband +poisson +12.4`).MatchString(strings.ReplaceAll(text, "\n", " ")) {
+	if text, _ := toymc(t, exitDone, "check", file); !regexp.MustCompile(`Free parameters: 3(?s:.*)100000 toys(?s:.*)sideband +poisson +12.4`).MatchString(strings.ReplaceAll(text, "\n", " ")) {
 		t.Errorf("check says %s", text)
 	}
 }

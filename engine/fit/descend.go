@@ -143,11 +143,11 @@ func (s *solver) exhausted(l *lane) bool {
 // Newton's method squares the distance at each step, so the ratio of the last two
 // expected decreases shows how much the Hessian changes over that last step, and so
 // how wrong the final value and the errors can be: by about 1e-5 and 0.2% at most.
-func (s *solver) converged(l *lane) bool {
+func (s *solver) converged(l *lane, stiffness float64) bool {
 	switch {
 	case s.fitter.Tight:
 		return l.decrease < 1e-10+1e-15*math.Abs(l.job.NLL)
-	case !s.newton:
+	case !s.newton || stiffness > softest:
 		return l.decrease < 2e-6
 	case l.decrease < 1e-7:
 		return true
@@ -182,7 +182,7 @@ func (s *solver) advance(ref *Reference, i int, stiffness float64) bool {
 	switch {
 	case !(l.decrease >= 0) || math.IsInf(l.decrease, 0), l.job.approach.standIn && l.decrease > misled:
 		return false
-	case s.converged(l):
+	case s.converged(l, stiffness):
 		if l.least > -1e-5 { // otherwise it is a saddle
 			s.finish(ref, i, stiffness)
 		}
@@ -236,7 +236,7 @@ func (s *solver) retreat(i int, value float64) bool {
 func (s *solver) finish(ref *Reference, i int, stiffness float64) {
 	l := &s.lanes[i]
 	job := l.job
-	if job.Status = Converged; l.least > flat {
+	if job.Status = Converged; l.least > flat && stiffness <= softest { // an unseen step may run into a stiff wall
 		l.length, job.NLL = 1, job.NLL-l.decrease
 		s.try(i)
 		copy(job.X, l.trial)

@@ -53,7 +53,8 @@ type Job struct {
 	OnBound bool // a parameter ended on a bound, or an expectation at zero
 
 	approach approach
-	optional bool // one of several starts, and not worth rescuing
+	ceiling  float64 // what the NLL behind stiffer walls should stay below
+	optional bool    // one of several starts, and not worth rescuing
 }
 
 // Problem is a model's compiled likelihood. It may be shared.
@@ -183,7 +184,7 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 		}
 	}
 	if f.hasWalls {
-		f.behindWalls(ref, rescue)
+		f.behindWalls(ref, rescue, softest)
 		return
 	}
 	for _, job := range rescue {
@@ -210,42 +211,6 @@ func (f *Fitter) inspect(machine *program.Machine, n int, job func(int) *Job, se
 		}
 		see(i, lane, walls[lane])
 	})
-}
-
-// softest is the first stiffness of the walls, per event squared.
-const softest = 10.0
-
-// behindWalls fits with a penalty on negative expectations, which stiffens until they vanish.
-func (f *Fitter) behindWalls(ref *Reference, jobs []*Job) {
-	stiffness, enough := softest, 0.0
-	if f.plain().walled && !f.Tight { // stiff walls take a large model many steps, and the last of the way can be extrapolated
-		stiffness, enough = 100*softest, 2e-3
-	}
-	for ; len(jobs) > 0; stiffness *= 100 {
-		s := f.solver(true)
-		s.descend(ref, jobs, stiffness)
-		for _, job := range jobs {
-			if job.Status != Converged {
-				s.careful(ref, job, stiffness)
-			}
-		}
-		var again []*Job
-		f.inspect(f.guardMachine(), len(jobs), func(i int) *Job { return jobs[i] }, func(i, _ int, walls float64) {
-			switch job := jobs[i]; {
-			case walls == 0 || job.Status != Converged:
-			case walls > models.WallGive/10 && walls*stiffness > enough && stiffness < 1e10:
-				again = append(again, job)
-			case walls*stiffness > 0.01:
-				job.Status, job.NLL = Impossible, math.Inf(1)
-			default:
-				job.OnBound, job.NLL = true, job.NLL+walls*stiffness/2 // what an infinitely stiff wall would add
-				for k := range job.Errors {
-					job.Errors[k] = math.NaN()
-				}
-			}
-		})
-		jobs = again
-	}
 }
 
 // Evaluate sets each job's NLL at its X, without fitting. It is +Inf where the data are impossible.

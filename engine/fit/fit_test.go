@@ -126,6 +126,38 @@ func TestLargeModelsReachTheMinimum(t *testing.T) {
 	}
 }
 
+// The narrowest peak falls within one cell of any stand-in.
+func TestAStandInChangesNoResult(t *testing.T) {
+	const model = `parameters:
+  ns: {value: %g, range: [0, 1e5]}
+  nb: {value: 2e4, range: [0, 1e5]}
+  m: {value: 4, range: [3, 5]}
+  w: {value: %g, range: [1e-4, 2]}
+  k: {value: -0.2}
+channels: {c: {observables: {x: {range: [0, 10]}}, samples: {s: {yield: ns, shape: "johnson(x, m, w, 0.3, 1.5)"}, b: {yield: nb, shape: "exponential(x, k)"}}}}`
+	for _, peak := range [][2]float64{{5000, 0.3}, {300, 0.02}, {300, 0.002}} {
+		f, ref, jobs := prepare(t, fmt.Sprintf(model, peak[0], peak[1]), 12)
+		exact := slices.Clone(jobs)
+		for i := range exact {
+			exact[i].X, exact[i].Errors = slices.Clone(ref.Start), make([]float64, 5)
+		}
+		steps := 0
+		f.Trace = func([]float64, float64) { steps++ }
+		if f.Fit(ref, jobs); peak[1] == 0.3 && steps > 15 {
+			t.Errorf("12 fits of a broad peak take %d steps on the events", steps)
+		}
+		f.Tight = true
+		f.Fit(ref.WithoutStandIns(), exact)
+		for i, job := range jobs {
+			for k, sigma := range exact[i].Errors {
+				if !(math.Abs(job.X[k]-exact[i].X[k]) < 2e-3*sigma && math.Abs(job.Errors[k]/sigma-1) < 5e-3 && math.Abs(job.NLL-exact[i].NLL) < 1e-4) {
+					t.Errorf("peak %v, toy %d: parameter %d is %g ± %g, and without a stand-in %g ± %g", peak, i, k, job.X[k], job.Errors[k], exact[i].X[k], sigma)
+				}
+			}
+		}
+	}
+}
+
 func TestUnitsDoNotMatter(t *testing.T) {
 	var want []float64
 	for _, unit := range []float64{1, 1e-13, 1e9} {

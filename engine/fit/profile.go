@@ -78,11 +78,11 @@ func (f *Fitter) Follow(fit *Job, x []float64, parameter int, value float64) {
 // free[of(k)] belongs to conditional[k].
 func (f *Fitter) Restart(ref *Reference, free, conditional []Job, of func(k int) int, arena *Arena) {
 	var again []Job
-	var owners []int
+	var from []int
 	for k := range conditional {
 		c, job := &conditional[k], &free[of(k)]
 		if c.NLL < job.NLL-Lower/4 && c.Status == Converged {
-			again, owners = append(again, Job{Data: job.Data, X: arena.Copy(c.X), Held: job.Held}), append(owners, of(k))
+			again, from = append(again, Job{Data: job.Data, X: arena.Copy(c.X), Held: job.Held}), append(from, k)
 			if job.Errors != nil {
 				again[len(again)-1].Errors = arena.Copy(job.Errors)
 			}
@@ -92,8 +92,13 @@ func (f *Fitter) Restart(ref *Reference, free, conditional []Job, of func(k int)
 		return
 	}
 	f.Fit(ref, again)
-	for k, i := range owners {
-		if job := &free[i]; again[k].NLL < job.NLL {
+	for k := range again {
+		c := &conditional[from[k]]
+		if f.hasWalls && c.NLL < again[k].NLL-Lower { // soft walls have let it slide back into the higher minimum
+			copy(again[k].X, c.X)
+			f.behindWalls(ref, []*Job{&again[k]}, firm)
+		}
+		if job := &free[of(from[k])]; again[k].NLL < job.NLL {
 			job.NLL, job.Status, job.OnBound = again[k].NLL, again[k].Status, again[k].OnBound
 			copy(job.X, again[k].X)
 			copy(job.Errors, again[k].Errors)

@@ -124,3 +124,11 @@ func (e Estimate) String() string {
 
 // Percent writes a fraction such as 0.6827 as 68.27%.
 func Percent(x float64) string { return strconv.FormatFloat(100*x, 'g', 6, 64) + "%" }
+
+// Count writes a number of things, as in "1 toy" and "2 toys".
+func Count[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}

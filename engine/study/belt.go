@@ -83,12 +83,19 @@ const surveyChunk = 12 // hypotheses that share their toys
 
 func (c *construction) newChart(role string, grid []hypothesis, keep int, best *fit.Job) (*chart, error) {
 	out := &chart{grid: grid, pValues: make([][]result.Estimate, len(c.methods))}
+	count := c.count()
+	if c.Precision > 0 { // of the p-value at the edge of each method's interval
+		count = 1000
+		for _, t := range c.tests() {
+			count = max(count, int64(min(2*(1-t.size)/t.size/(c.Precision*c.Precision), 1e9)))
+		}
+	}
 	var ensembles []*toys.Ensemble
 	for chunk := range slices.Chunk(grid, surveyChunk) {
 		if len(c.tests()) == 0 {
 			break
 		}
-		s, err := c.newSurvey(role, chunk, c.count(), keep)
+		s, err := c.newSurvey(role, chunk, count, keep)
 		if err != nil {
 			return nil, err
 		}

@@ -220,7 +220,7 @@ func finishCoverage(s *study) {
 		}
 		lowest, verdict := worst.coverage[k].Estimate, "no undercoverage found"
 		if short > 0 {
-			verdict = fmt.Sprintf("undercovers at %d of %d points", short, len(s.points))
+			verdict = fmt.Sprintf("undercovers at %d of %s", short, result.Count(len(s.points), "point"))
 		}
 		verdicts = verdicts.With(first.name, result.Of("at", worst.at, "coverage", lowest, "undercovers", short > 0, "verdict", verdict))
 		table.Rows = append(table.Rows, []string{first.name, result.Percent(first.level), lowest.String(), worst.place(), verdict})

@@ -71,7 +71,7 @@ func (p *point) describeYields(expected *models.Prediction) {
 	for i, c := range p.model.Channels {
 		kind := "unbinned"
 		if c.Bins > 0 {
-			kind = fmt.Sprint(c.Bins, " bins")
+			kind = result.Count(c.Bins, "bin")
 		}
 		p.row(c.Name, kind, expected.Totals[i], observed(func(d *models.Data) float64 {
 			if c.Bins > 0 {

@@ -26,10 +26,11 @@ type testSide struct {
 
 type significanceStudy struct {
 	*point
-	statistic statistic
-	observed  float64
-	null      testSide
-	other     *testSide
+	statistic   statistic
+	observed    float64
+	typicalOfH1 float64 // the statistic of the Asimov data of h1
+	null        testSide
+	other       *testSide
 }
 
 // nullHypothesis returns h0, which for an import defaults to no signal.
@@ -106,9 +107,9 @@ func (r *significanceStudy) plan(theta []float64) error {
 			return err
 		}
 		typical, _ := near.asimov(r.quick, alternative)
-		expected, _ := r.of(near, r.quick, typical)
-		if r.other, targets = &side, append(targets, expected); math.IsNaN(target) {
-			target = expected
+		r.typicalOfH1, _ = r.of(near, r.quick, typical)
+		if r.other, targets = &side, append(targets, r.typicalOfH1); math.IsNaN(target) {
+			target = r.typicalOfH1
 		}
 	}
 	d := r.plainDraw("h0", s.h0, theta, s.fits())
@@ -249,6 +250,10 @@ func (r *significanceStudy) reportAlternative(null, other distribution) {
 	r.note("size", size, "actual_size", null.tail(cut), "power", power, "expected_z", expected)
 	r.row(fmt.Sprintf("power at size %g", size), power)
 	r.row("median expected Z under h1", expected)
+	if r.statistic.name == "q0" && r.statistic.formula == nil { // Cowan et al., eq. 79
+		r.note("asymptotic_expected_z", math.Sqrt(r.typicalOfH1))
+		r.row("asymptotic expected Z", math.Sqrt(r.typicalOfH1))
+	}
 	if r.seen() == nil {
 		r.answer = fmt.Sprintf("If %s, the median local, one-sided significance against %s is %s σ, and a test of size %g has the power %s.",
 			r.describe(r.statistic.h1), r.describe(r.statistic.h0), expected, size, power)

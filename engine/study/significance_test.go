@@ -21,6 +21,11 @@ func TestSignificanceOfACount(t *testing.T) {
 	}
 }
 
+func TestTheAsymptoticExpectedSignificanceIsTheAsimovFormula(t *testing.T) {
+	s := run(t, counting+"study: {kind: significance, h0: {s: 0}, h1: {s: 6}, toys: exact}")
+	s.near("asymptotic_expected_z", math.Sqrt(2*(9*math.Log(3)-6)), 1e-4)
+}
+
 func TestAnEmptyTailIsAnUpperBound(t *testing.T) {
 	s := run(t, counting+"study: {kind: significance, h0: {s: 0}, toys: 1000}", "model.measurements.n.observed=30")
 	s.is("p0.upper_bound", true)

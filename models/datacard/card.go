@@ -141,6 +141,10 @@ func (c *card) headerLine(l line) error {
 		c.header[key] = l
 	case "rate":
 		return c.columns(l)
+	default: // Combine passes over free text here, and would lose a nuisance line in the same way
+		if slices.Contains(strings.Fields("lnN lnU gmN shapeN shape? param rateParam extArg autoMCStats"), l.words[1]) || l.words[1] == "shape" && len(l.words) > 2 && strings.Trim(l.words[2], "-.0123456789") == "" {
+			return l.at.Errorf("this %s line stands before `rate`, where it would have no effect; move it below", l.words[1])
+		}
 	}
 	return nil
 }

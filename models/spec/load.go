@@ -152,6 +152,9 @@ func override(root *tree, setting string, at Pos) error {
 			return at.Errorf("--set %s: %s has no keys; set it as a whole", setting, strings.Join(keys[:depth], "."))
 		}
 		if t.find(key) < 0 {
+			if key == "generate" && depth < len(keys)-1 {
+				return at.Errorf("--set %s: the study has no `generate`; name its model first, with --set study.generate=FILE", setting)
+			}
 			// A misspelt constant would otherwise be added, and change nothing.
 			if inParameters && value.shape == scalar && root.get("model").get("import") == nil {
 				var valid []string

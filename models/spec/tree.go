@@ -82,7 +82,7 @@ func syntaxError(at Pos, text []byte, err error) error {
 		at.Line, at.Column = load.Mark.Line, load.Mark.Column
 		err = errors.New(load.Message)
 	}
-	return at.Errorf("not valid YAML: %w; check the indentation, save as UTF-8, and quote a formula that holds [ ] or starts with a sign", err)
+	return at.Errorf("not valid YAML: %w; check the indentation, put a space after each colon, save as UTF-8, and quote a formula that holds [ ] or starts with a sign", err)
 }
 
 type converter struct {

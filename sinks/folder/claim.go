@@ -46,7 +46,10 @@ func (f *Folder) claim(record Record) error {
 	if lines := old.differences(record); lines != nil {
 		return badUsage("%s holds another study, in which %s; choose another folder with --out", f.Dir, strings.Join(lines, "; "))
 	}
-	if record.Toys < old.Toys {
+	if old.precision() < record.precision() {
+		return badUsage("%s holds a run to the precision %g, finer than is asked for now; ask for that, or choose another folder with --out", f.Dir, old.precision())
+	}
+	if old.exceeds(record) {
 		return badUsage("%s holds a run of %d toys, more than are asked for now; ask for as many with --toys, or choose another folder with --out", f.Dir, old.Toys)
 	}
 	record.Shards = cmp.Or(record.Shards, old.Shards)

@@ -23,7 +23,7 @@ func Gather(dir string, sources []string, warn func(string)) (*Folder, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.Warn, folders = warn, append(folders, f); fullest == nil || f.Record.Toys > fullest.Record.Toys {
+		if f.Warn, folders = warn, append(folders, f); fullest == nil || f.Record.exceeds(fullest.Record) {
 			fullest = f
 		}
 		if lines := f.Record.differences(folders[0].Record); lines != nil {

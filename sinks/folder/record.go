@@ -71,12 +71,15 @@ func newRecord(file *spec.File, overrides []string, rows, program string) (Recor
 	return r, nil
 }
 
-// identity lists all that decides a toy's row. A title, comments and the number of toys do not.
+// identity lists all that decides a toy's row. A title, comments and the number of toys or the size of the precision do not.
 func (r Record) identity() map[string]string {
 	id := maps.Clone(r.Resolved)
 	delete(id, "title")
 	if r.Toys != int64(spec.Exact) {
 		delete(id, "study.toys")
+	}
+	if r.precision() > 0 {
+		id["study.precision"] = "given"
 	}
 	id["the numerics version"], id["the format of the rows"] = strconv.Itoa(r.Numerics), r.Rows
 	for _, in := range r.Inputs {
@@ -85,6 +88,16 @@ func (r Record) identity() map[string]string {
 		}
 	}
 	return id
+}
+
+func (r Record) precision() float64 {
+	precision, _ := strconv.ParseFloat(r.Resolved["study.precision"], 64)
+	return precision
+}
+
+// exceeds reports whether r asks for more of the same study than another record does.
+func (r Record) exceeds(other Record) bool {
+	return r.Toys > other.Toys || r.precision() < other.precision()
 }
 
 // differences says how another record describes another study; nothing if it is the same.
