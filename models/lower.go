@@ -50,7 +50,7 @@ func opaque(n node) value { return value{node: n, terms: [][]factor{{{node: n}}}
 
 func (v value) times(w value) value {
 	const mostTerms = 256
-	out := opaque(v.Mul(w.node))
+	out := opaque(v.MulJoined(w.node))
 	if out.densities = v.densities | w.densities; len(v.terms)*len(w.terms) > mostTerms || len(v.terms[0])+len(w.terms[0]) > mostTerms {
 		return out
 	}

@@ -104,6 +104,17 @@ func (n *Node) Mul(b *Node) *Node {
 	return n.apply(Mul, b)
 }
 
+// MulJoined is Mul, with two exponentials that change together made one. Mul itself
+// must not do so: derivatives multiply an exponential that is at hand by itself.
+func (n *Node) MulJoined(b *Node) *Node {
+	cn, rn := n.Coefficient()
+	cb, rb := b.Coefficient()
+	if rn.Op != Exp || rb.Op != Exp || rn.Table == nil || rb.Table == nil || rn.Class != rb.Class {
+		return n.Mul(b)
+	}
+	return cn.Mul(cb).Mul(rn.Args[0].Add(rb.Args[0]).Exp())
+}
+
 // Div returns n/b, as a product with the reciprocal.
 func (n *Node) Div(b *Node) *Node {
 	if constants(n, b) {

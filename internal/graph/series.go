@@ -68,12 +68,33 @@ var weidemanSeries = sync.OnceValue(func() (a [weidemanTerms]float64) {
 	return a
 })
 
+// On the imaginary axis Z is real and lies in (-1, 1]. There the high powers can be traded
+// for Chebyshev polynomials that are too small to matter (Lanczos' economisation).
+var erfcxSeries = sync.OnceValue(func() []float64 {
+	series := weidemanSeries()
+	a := series[:]
+	for n := len(a) - 1; math.Ldexp(math.Abs(a[n])+math.Abs(a[n-1]), 1-n) < 1e-16; n-- {
+		term := a[n] // of a[n]·Tₙ/2ⁿ⁻¹, at the power n - 2k
+		for k := 1; 2*k <= n; k++ {
+			term *= -float64((n-2*k+2)*(n-2*k+1)) / float64(4*k*(n-k))
+			a[n-2*k] -= term
+		}
+		a = a[:n]
+	}
+	return a
+})
+
 // erfcx returns exp(y²) erfc y = w(iy), for y ≥ 0.
 func erfcx(y *Node) *Node {
-	a := weidemanSeries()
 	u := y.Plus(weidemanL).Recip()
-	p := u.Scale(2 * weidemanL).Plus(-1).Polynomial(a[:]...)
+	p := u.Scale(2 * weidemanL).Plus(-1).Polynomial(erfcxSeries()...)
 	return p.Mul(u).Scale(2).Plus(1 / math.SqrtPi).Mul(u)
+}
+
+// erfc takes exp(-x²) from its caller, whose derivatives share it.
+func erfc(x, bell *Node) *Node {
+	tail := bell.Mul(erfcx(x.Abs()))
+	return x.Below(0).Select(tail.From(2), tail)
 }
 
 func weideman(x, y *Node) (re, im *Node) {

@@ -66,16 +66,13 @@ func PoissonDeviance(nu, n *Node) *Node { return call(Deviance, 0, nu, n) }
 func specialOf(op Op) special {
 	switch op {
 	case Erfc:
-		return special{trend: -1, define: func(_, x, _ *Node) *Node {
-			tail := x.Square().Neg().Exp().Mul(erfcx(x.Abs()))
-			return x.Below(0).Select(tail.From(2), tail)
-		}, partials: func(_, x, _ *Node) (_, _ *Node) {
+		return special{trend: -1, define: func(_, x, _ *Node) *Node { return erfc(x, x.Square().Neg().Exp()) }, partials: func(_, x, _ *Node) (_, _ *Node) {
 			return x.Square().Neg().Exp().Scale(-2 / math.SqrtPi), nil
 		}}
 	case BellArea: // it subtracts the smaller tails, so it stays accurate far out
 		return special{define: func(_, a, b *Node) *Node {
 			side := a.Add(b).Sign()
-			tail := func(z *Node) *Node { return side.Mul(z).Scale(1 / math.Sqrt2).Erfc() }
+			tail := func(z *Node) *Node { return erfc(side.Mul(z).Scale(1/math.Sqrt2), z.Bell()) }
 			return side.Mul(tail(a).Sub(tail(b))).Scale(math.Sqrt(math.Pi / 2))
 		}, partials: func(_, a, b *Node) (_, _ *Node) { return a.Bell().Neg(), b.Bell() }}
 	case LogErfcx:

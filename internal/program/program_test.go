@@ -32,7 +32,11 @@ var functions = []struct {
 	from, to float64
 }{
 	{"erfc", node.Erfc, math.Erfc, -6, 20},
-	{"log erfc", node.LogErfc, func(x float64) float64 { return math.Log(math.Erfc(x)) }, -5, 20},
+	{"log erfcx", node.LogErfcx, func(x float64) float64 { return math.Log(math.Erfc(x)) + max(x, 0)*x }, -5, 20},
+	{"bell integral", func(x node) node { return graph.BellIntegral(x, x.Scale(0.5).Plus(11)) },
+		func(x float64) float64 {
+			return math.Sqrt(math.Pi/2) * (math.Erfc(x/math.Sqrt2) - math.Erfc((x/2+11)/math.Sqrt2))
+		}, -4, 20},
 	{"sin", node.Sin, math.Sin, -300, 300},
 	{"cos", node.Cos, math.Cos, -300, 300},
 	{"atan", node.Atan, math.Atan, -30, 30},

@@ -1,0 +1,18 @@
+title: A product in mass and time
+model:
+  parameters:
+    events: 1000
+    signal: {value: 0.2, range: [0, 10]}
+    rest: {value: 0.8, range: [0, 10]}
+    mean: {value: 125, range: [120, 130]}
+    sigma: {value: 1.7, range: [0.5, 5]}
+    slope: {value: -0.03, range: [-1, 1]}
+    slow: {value: -0.7, range: [-5, 0]}
+    fast: {value: -2, range: [-9, 0]}
+  channels:
+    all:
+      observables: {x: {range: [100, 160]}, t: {range: [0, 8]}}
+      samples:
+        signal: {yield: signal * events, shape: "gaussian(x, mean, sigma) * exponential(t, slow)"}
+        rest: {yield: rest * events, shape: "exponential(x, slope) * exponential(t, fast)"}
+study: {kind: pulls}
