@@ -1,5 +1,5 @@
 # An excess somewhere in a spectrum is less surprising than one at a mass named beforehand. The global
-# p-value is the chance of one as large anywhere on the grid. The counts are made up.
+# p-value is the chance of one as large anywhere on the grid. The counts are a toy.
 title: The global significance of a bump
 model:
   parameters:
@@ -15,8 +15,8 @@ model:
         signal: {yield: nsig, shape: "gaussian(m, mass, 2)"}
         background: {yield: nbkg, shape: "exponential(m, slope)"}
       data:
-        counts: [74, 61, 66, 55, 60, 49, 52, 43, 47, 40, 44, 55, 66, 51, 33,
-                 27, 29, 22, 26, 19, 23, 17, 21, 15, 18, 12, 16, 11, 14, 10]
+        counts: [76, 84, 60, 52, 55, 56, 50, 40, 45, 45, 36, 60, 53, 43, 39,
+                 28, 20, 22, 18, 23, 23, 18, 8, 17, 18, 18, 18, 13, 17, 9]
 study:
   kind: look-elsewhere
   h0: {nsig: 0}

@@ -1,4 +1,4 @@
-# A binned fit to observed data, with Hessian errors, profile intervals and plots. The counts are made up.
+# A binned fit to observed data, with Hessian errors, profile intervals and plots. The counts are a toy.
 title: A peak on a falling spectrum
 model:
   parameters:
@@ -14,7 +14,7 @@ model:
         signal: {yield: nsig, shape: "gaussian(m, mass, 2)"}
         background: {yield: nbkg, shape: "exponential(m, slope)"}
       data:                   # or a file of events: CSV, Parquet, Arrow or ROOT
-        counts: [74, 61, 66, 55, 60, 49, 52, 43, 47, 40, 44, 55, 66, 51, 33,
-                 27, 29, 22, 26, 19, 23, 17, 21, 15, 18, 12, 16, 11, 14, 10]
+        counts: [76, 84, 60, 52, 55, 56, 50, 40, 45, 45, 36, 60, 53, 43, 39,
+                 28, 20, 22, 18, 23, 23, 18, 8, 17, 18, 18, 18, 13, 17, 9]
 study:
   kind: fit

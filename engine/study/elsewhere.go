@@ -264,7 +264,8 @@ func (r *elsewhereStudy) drawFigures(d distribution) {
 		places, values := h.distribution(), s.grid.Axes[k]
 		points := result.Series{Style: result.Points, X: values}
 		for _, v := range values {
-			points.Y = append(points.Y, places.above(v)-places.above(math.Nextafter(v, inf)))
+			p := places.within(v, math.Nextafter(v, inf))
+			points.Y, points.YLow, points.YHigh = append(points.Y, p.Value), append(points.YLow, p.Value-p.Error), append(points.YHigh, p.Value+p.Error)
 		}
 		r.figure(result.Figure{Name: "position-" + s.grid.Names[k], Title: "Where the largest q₀ falls, without a signal", X: axis(k),
 			Panel: result.Panel{Y: result.Axis{Label: "Probability"}, Series: []result.Series{points}}})

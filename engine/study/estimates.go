@@ -234,3 +234,10 @@ func (d distribution) quantile(p float64) result.Estimate {
 	}
 	return result.Estimate{Value: x, Error: (d.Quantile(min(p+spread, 1)) - d.Quantile(max(p-spread, 0))) / 2}
 }
+
+// within returns the probability of values from one up to, but without, another.
+func (d distribution) within(from, to float64) result.Estimate {
+	sum, squares := d.AtLeast(from)
+	beyond, beyondSquares := d.AtLeast(to)
+	return share(d.ensemble, d.hypothesis, max(sum-beyond, 0), max(squares-beyondSquares, 0))
+}

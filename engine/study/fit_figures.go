@@ -175,7 +175,11 @@ func (p *point) drawLikelihood(r fitted) {
 		}
 	}
 	m.Y = m.X
-	p.figure(result.Figure{Name: "correlation", Title: fmt.Sprintf("The correlations of %d of the %d parameters", len(order), p.model.Free),
+	title := "The correlations of the parameters"
+	if len(order) < p.model.Free {
+		title = fmt.Sprintf("The correlations of %d of the %d parameters", len(order), p.model.Free)
+	}
+	p.figure(result.Figure{Name: "correlation", Title: title,
 		X: result.Axis{Names: names}, Panel: result.Panel{Y: result.Axis{Names: names}, Map: m}})
 }
 

@@ -108,9 +108,7 @@ func (p *point) reportChoices(winners []histogram) {
 	for k, c := range p.model.Choices {
 		d, shares, name := winners[k].distribution(), result.Object{}, p.model.Parameters[c.Parameter].Name
 		for i, shape := range c.Shapes {
-			from, fromSquares := d.AtLeast(float64(i))
-			to, toSquares := d.AtLeast(float64(i + 1))
-			x := share(d.ensemble, 0, from-to, fromSquares-toSquares)
+			x := d.within(float64(i), float64(i+1))
 			shares = shares.With(shape, x)
 			p.row(name, shape, x)
 		}

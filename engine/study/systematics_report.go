@@ -96,7 +96,7 @@ func (r *systematicsStudy) reportSources() {
 	r.table("sources", "The shift of "+x.Name+" when each source moves by 1σ", "A pull is (fit − constraint) ± error, in units of the constraint's width.", "source", "up", "down", "pull")
 	f := result.Figure{Name: "impacts", Title: "The largest impacts on " + x.Name, X: result.Axis{Label: "Shift of " + x.Title()}, Panel: result.Panel{Marks: []result.Mark{{Vertical: true}}}}
 	up, down := result.Series{Label: "source up by 1σ", Style: result.Bars}, result.Series{Label: "source down by 1σ", Style: result.Bars, Colour: 1}
-	pulls := result.Figure{Name: "constraints", Title: "The pulls of those constrained parameters", X: result.Axis{Label: "(fit − constraint) / width"},
+	pulls := result.Figure{Name: "constraints", Title: "The pulls of the leading constrained parameters", X: result.Axis{Label: "(fit − constraint) / width"},
 		Panel: result.Panel{Marks: []result.Mark{{At: -1, Vertical: true}, {Vertical: true}, {At: 1, Vertical: true}}, Series: []result.Series{{Style: result.Points, Colour: result.Black}}}}
 	for k, s := range r.sources {
 		fields, pull := result.Of("up", s.up, "down", s.down), ""
