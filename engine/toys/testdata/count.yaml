@@ -1,0 +1,3 @@
+model:
+  parameters: {mean: {value: 3}}
+  measurements: {n: poisson(mean)}

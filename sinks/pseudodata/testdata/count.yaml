@@ -1,0 +1,3 @@
+model:
+  parameters: {mean: {value: 20}}
+  measurements: {n: poisson(mean)}
