@@ -116,6 +116,9 @@ func (b *builder) lower(s *space, f spec.Formula, e *formula.Expr) value {
 		return args[1+int(nodes[0].Not().Value)]
 	default:
 		out := opaque(fn.apply(nodes))
+		if op := out.Op; (op == graph.Abs || op == graph.Min || op == graph.Max) && out.Table != nil && s.channel != nil && s.channel.Bins == 0 {
+			b.model.Cusps = slices.Compact(slices.Sorted(slices.Values(append(b.model.Cusps, freeUnder(out.node)...))))
+		}
 		if e.Name == "if" {
 			out.densities = args[1].densities | args[2].densities
 		}

@@ -35,6 +35,7 @@ type Model struct {
 	Measurements []Measurement
 	Channels     []*Channel
 	Choices      []Choice
+	Cusps        []int    // the free parameters that move a corner of an unbinned shape, as a does in abs(x - a)
 	Notes        []string // what the user should know about the observed data
 
 	observed    *Data
@@ -160,3 +161,16 @@ func (m *Model) Values() (values []float64) {
 
 // Inputs returns the number of the graph's inputs.
 func (m *Model) Inputs() int { return len(m.Parameters) + len(m.Measurements) + 1 }
+
+// FewCounts reports whether the data are no more than three counts, so that single outcomes are likely.
+func (m *Model) FewCounts() bool {
+	counts := len(m.Measurements)
+	for _, c := range m.Channels {
+		if c.Bins == 0 {
+			return false
+		} else if !c.Template {
+			counts += c.Bins
+		}
+	}
+	return counts <= 3 && !slices.ContainsFunc(m.Measurements, func(x Measurement) bool { return !x.Law.Discrete() })
+}

@@ -168,6 +168,13 @@ channels:
     data: [0.1, -0.5, 7]
 `
 
+func TestAShapeWithASlantedEdgeIsNormalised(t *testing.T) {
+	f := densityOf(modeltest.Build(t, "parameters: {}\nchannels: {c: {observables: {x: {range: [0, 1]}, y: {range: [0, 1]}}, events: 1, shape: (x + y < 1) * (1 + 3 * x)}}"))
+	if inside, outside := f(0.2, 0.3), f(0.6, 0.5); math.Abs(inside-1.6) > 1e-9 || outside != 0 { // the formula integrates to 1
+		t.Errorf("the density is %g inside, and %g outside", inside, outside)
+	}
+}
+
 func TestBadModelsAreRefusedWithPlaceAndCause(t *testing.T) {
 	for _, c := range [][3]string{
 		{"scale * beta", "scale * bta", `:5:32: unknown name "bta"; did you mean "beta"?`},
@@ -176,6 +183,7 @@ func TestBadModelsAreRefusedWithPlaceAndCause(t *testing.T) {
 		{"  scale: 2", "  scale: 2\n  spare: {value: 1}", ":4:3: nothing depends on the free parameter spare"},
 		{"  scale: 2", "  scale:", "`scale` has no value"},
 		{"  scale: 2", "  scale: 2,5", "write decimals with a point"},
+		{"  scale: 2", "  scale:\u00a02", ":3:9: a no-break space follows"},
 		{"  scale: 2", "\tscale: 2", ":3:1: this line is indented with a tab"},
 		{"  scale: 2", "define: {scale: u, u: 1 + scale}", "circle: scale → u → scale"},
 		{"value: 1,", "value: 6,", "the value 6 of beta is outside its range"},

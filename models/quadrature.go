@@ -151,13 +151,16 @@ func (b *builder) probeValues(n node) [][]float64 {
 
 func (b *builder) newIntegral(s *space, f node, spans map[int]density.Span) integral {
 	in := integral{integrand: f, boxes: [][]density.Span{nil}}
-	others := b.dependsOn(f)
+	others, inner := b.dependsOn(f), uint32(0)
+	for i := range spans {
+		inner |= 1 << i
+	}
 	for _, i := range slices.Sorted(maps.Keys(spans)) {
 		span := spans[i]
-		others &^= 1 << i
+		others, inner = others&^(1<<i), inner&^(1<<i)
 		in.xs, in.inRow = append(in.xs, s.observable(i)), in.inRow || span.Low.Table != nil
 		var boxes [][]density.Span
-		for _, piece := range split(span, b.kinks(f, s.observable(i), 1<<i)) {
+		for _, piece := range split(span, b.kinks(f, s.observable(i), 1<<i, inner)) {
 			for _, box := range in.boxes {
 				boxes = append(boxes, append(slices.Clip(box), piece))
 			}
@@ -168,13 +171,14 @@ func (b *builder) newIntegral(s *space, f node, spans map[int]density.Span) inte
 	return in
 }
 
-// kinks returns the x at which f has a step or a corner that is set by a linear function of x. They may move with the parameters.
-func (b *builder) kinks(f, x node, bit uint32) (places []node) {
+// kinks returns the x at which f has a step or a corner that is set by a linear function of x. They may move with
+// the parameters and, as the edge of a Dalitz plot does, with any observable but those of the inner integrals.
+func (b *builder) kinks(f, x node, bit, inner uint32) (places []node) {
 	const most, mostMoving = 256, 4
 	moving := 0
 	add := func(switchOn node) {
 		slope := graph.NewDifferentiator(switchOn, x).By(x)[0]
-		if b.dependsOn(switchOn) != bit || slope.Table != nil || slope.Is(0) {
+		if b.dependsOn(switchOn)&(bit|inner) != bit || b.dependsOn(slope)&bit != 0 || slope.Is(0) {
 			return
 		}
 		root := switchOn.Substitute(map[node]node{x: b.graph.Const(0)}).Neg().Div(slope.Add(slope.Not().Scale(1e-150)))
@@ -242,11 +246,12 @@ func (in integral) by(r rule) node {
 	sum := g.Const(0)
 	for _, box := range in.boxes {
 		point := func(column func(int) node) node {
-			values := map[node]node{}
+			values, weight := map[node]node{}, column(len(box))
 			for d, span := range box {
-				values[in.xs[d]] = span.Low.Add(span.Width.Mul(column(d)))
+				width := span.Width.Substitute(values)
+				values[in.xs[d]], weight = span.Low.Substitute(values).Add(width.Mul(column(d))), weight.Mul(width)
 			}
-			return in.integrand.Substitute(values).Mul(column(len(box)))
+			return in.integrand.Substitute(values).Mul(weight)
 		}
 		mean := g.Const(0)
 		if !in.inRow {
@@ -254,9 +259,6 @@ func (in integral) by(r rule) node {
 		}
 		for row := 0; in.inRow && row < grid.Rows; row++ {
 			mean = mean.Add(point(func(d int) node { return g.Const(grid.Static[d][row]) }))
-		}
-		for _, span := range box {
-			mean = mean.Mul(span.Width)
 		}
 		sum = sum.Add(mean)
 	}

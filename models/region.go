@@ -204,7 +204,7 @@ func (r *Region) settle(theta []float64, cells []Cell) error {
 	mass, roof, volume := 0.0, 0.0, 0.0
 	for i := range cells {
 		c := &cells[i]
-		if math.IsInf(c.slack(), 1) {
+		if math.IsInf(c.slack(), 1) || r.share(*c, 0) == 0 && r.Axes[0].Values == nil && c.Ceiling > 4*largest[i] { // at a pole
 			c.Floor, c.Ceiling = 0, 4*largest[i]
 		}
 		c.Floor, c.Ceiling = max(c.Floor, 0), max(c.Ceiling, 0)

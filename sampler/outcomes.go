@@ -1,12 +1,9 @@
 package sampler
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/integrate/quad"
 
 	"toymc/models"
 )
@@ -84,6 +81,13 @@ func (s *Source) Enumerate() error {
 	if o.span(1e-30) > 1e5 && o.span(1e-16) > 1e6 && o.span(1e-10) > MaxOutcomes {
 		return fmt.Errorf("there are %.2g outcomes, past the limit of %d", o.span(1e-10), MaxOutcomes)
 	}
+	table := 0
+	for _, c := range o.counts {
+		table += c.size * len(o.terms)
+	}
+	if table > MaxOutcomes/2 {
+		return fmt.Errorf("their %d sets of parameter values need %.2g probabilities, past the limit of %d", len(o.terms), float64(table), MaxOutcomes/2)
+	}
 	o.tabulate()
 	s.Outcomes = o
 	return nil
@@ -103,37 +107,6 @@ func countLaws(m *models.Model, p *models.Prediction) (laws []countLaw) {
 		}
 	}
 	return laws
-}
-
-// priorPoints returns a product rule over the priors that toys would draw from.
-func (s *Source) priorPoints() (values [][]float64, weights []float64, err error) {
-	if len(s.Priors) > 2 {
-		return nil, nil, errors.New("more than two parameters are drawn from priors")
-	}
-	values, weights = [][]float64{nil}, []float64{1}
-	for _, i := range s.Priors {
-		p := s.Model.Parameters[i]
-		low, high, density := s.Model.PriorDensity(i)
-		if density == nil {
-			return nil, nil, fmt.Errorf("the prior of %s is discrete, or a formula without a finite range", p.Name)
-		}
-		x, w := make([]float64, 96/len(s.Priors)), make([]float64, 96/len(s.Priors))
-		quad.Legendre{}.FixedLocations(x, w, low, high)
-		sum := 0.0
-		for k := range x {
-			w[k] *= density(x[k])
-			sum += w[k]
-		}
-		var nextValues [][]float64
-		var nextWeights []float64
-		for j := range values {
-			for k := range x {
-				nextValues, nextWeights = append(nextValues, append(slices.Clip(values[j]), x[k])), append(nextWeights, weights[j]*w[k]/sum)
-			}
-		}
-		values, weights = nextValues, nextWeights
-	}
-	return values, weights, nil
 }
 
 // span lets each count run as far as its probability is above the cut, and returns the number of outcomes.

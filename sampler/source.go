@@ -48,6 +48,7 @@ type Source struct {
 	Hypotheses [][]float64 // the parameters' values
 	Shares     []float64   // in proportion; equal if nil
 	Priors     []int       // the parameters that each toy draws anew from their priors
+	WidePriors bool        // a mixture also samples the far tails of those priors, and weights them back
 	Outcomes   *Outcomes   // if set, the toys are all possible outcomes, weighted by their probabilities
 
 	once       sync.Once
@@ -68,7 +69,11 @@ func (s *Source) Weighted() bool { return len(s.Hypotheses) > 1 || s.Outcomes !=
 // LargestWeight returns the bound on the weights for a hypothesis.
 func (s *Source) LargestWeight(hypothesis int) float64 {
 	s.once.Do(s.prepare)
-	return s.cumulative[len(s.cumulative)-1] / s.shares[hypothesis]
+	weight := s.cumulative[len(s.cumulative)-1] / s.shares[hypothesis]
+	if s.WidePriors {
+		return 2 * weight
+	}
+	return weight
 }
 
 func (s *Source) prepare() {
@@ -111,6 +116,7 @@ type Toy struct {
 
 	drawn  *models.Data // as the generating model has it
 	priors []float64
+	weight float64 // that they give it
 }
 
 // Drawer draws toys of one generator in one goroutine.
@@ -146,7 +152,7 @@ func (d *Drawer) Draw(s *Source, key Key, first int64, n int) ([]Toy, error) {
 	toys := d.toys[:n]
 	for i := range toys {
 		t := &toys[i]
-		t.Hypothesis, t.Theta, t.Weights = 0, s.Hypotheses[0], t.Weights[:0]
+		t.Hypothesis, t.Theta, t.Weights, t.weight = 0, s.Hypotheses[0], t.Weights[:0], 1
 		if s.Outcomes != nil {
 			t.Weights = s.Outcomes.fill(first+int64(i), t.drawn, t.Weights)
 		} else {
@@ -179,36 +185,14 @@ func (d *Drawer) drawOne(s *Source, t *Toy) error {
 	}
 	t.priors = append(t.priors[:0], t.Theta...)
 	t.Theta = t.priors
-	for _, i := range s.Priors {
-		var err error
-		if t.Theta[i], err = d.drawPrior(i); err != nil {
-			return err
-		}
+	var err error
+	if t.weight, err = d.drawPriors(s, t.Theta); err == nil {
+		err = d.single.prepare(d.Model, d.predictor, t.Theta, true)
 	}
-	if err := d.single.prepare(d.Model, d.predictor, t.Theta, true); err != nil {
+	if err != nil {
 		return err
 	}
 	return d.single.draw(d.stream, t.drawn, &d.buffers)
-}
-
-func (d *Drawer) drawPrior(i int) (float64, error) {
-	p := &d.Model.Parameters[i]
-	if !p.Prior.IsLaw {
-		e, err := d.priors[i]()
-		if err == nil {
-			err = e.draw(d.stream, 1, &d.row, &d.prior[i])
-		}
-		if err != nil {
-			return 0, err
-		}
-		return d.row.Columns[0][0], nil
-	}
-	for range 1_000_000 {
-		if x := draw(d.stream, p.Prior.Law, p.Prior.Args); p.Low <= x && x <= p.High {
-			return x, nil
-		}
-	}
-	return 0, p.Pos.Errorf("the prior of %s lies almost wholly outside its range; change one of them", p.Name)
 }
 
 func (d *Drawer) weigh(s *Source, toys []Toy) {
@@ -237,7 +221,7 @@ func (d *Drawer) weigh(s *Source, toys []Toy) {
 			mixture += s.shares[k] * t.Weights[k]
 		}
 		for k := range t.Weights {
-			t.Weights[k] *= s.cumulative[len(s.cumulative)-1] / mixture
+			t.Weights[k] *= t.weight * s.cumulative[len(s.cumulative)-1] / mixture
 		}
 	}
 }

@@ -28,7 +28,7 @@ const (
 	exitUntrusted
 )
 
-var errUntrusted = errors.New("too many fits failed for the result to be trusted; see the warnings, and look at a failed toy with `toymc replay`")
+var errUntrusted = errors.New("the result cannot be trusted, for the reason in the first warning; `toymc replay` shows a toy whose fit failed")
 
 // A console is where a command reads its context and writes its output.
 type console struct {
@@ -135,6 +135,6 @@ Commands:
 	}
 	fmt.Fprint(w, `
 "toymc help COMMAND" gives its flags. The exit status is 0 when done, 1 on failure, 2 for bad
-usage or input, and 3 if too many fits failed for the result to be trusted.
+usage or input, and 3 if the result cannot be trusted, as when too many fits failed.
 `)
 }

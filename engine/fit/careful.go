@@ -39,6 +39,7 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 	}
 	if job.Errors != nil {
 		s.derivatives(job, stiffness, gradient)
+		s.secants(job, ref.Scale)
 		s.errors(ref, job)
 	}
 }

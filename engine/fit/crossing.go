@@ -13,7 +13,7 @@ type Crossing struct {
 	inside, outside float64
 	below, above    float64
 	bracketed       bool
-	side, calls     int
+	streak, calls   int // streak counts the last values on one side, negative for inside
 }
 
 // NewCrossing starts a search with a guess of the step that it needs.
@@ -31,14 +31,14 @@ func (c *Crossing) stepOut(step float64) {
 
 // Tell takes the function's value at At. NaN counts as beyond the crossing.
 func (c *Crossing) Tell(value float64) {
-	const most = 60
+	const mostSteps, most = 30, 100
 	c.calls++
 	switch {
 	case math.Abs(value) < c.Tolerance:
 		c.Done = true
 		return
 	case value < 0 && !c.bracketed:
-		if c.At == c.Limit || c.calls == most/2 {
+		if c.At == c.Limit || c.calls == mostSteps {
 			c.At, c.Done, c.AtLimit = c.Limit, true, true
 			return
 		}
@@ -50,20 +50,28 @@ func (c *Crossing) Tell(value float64) {
 		c.stepOut(last * ahead)
 		return
 	case value < 0:
-		if c.inside, c.below = c.At, value; c.side < 0 {
+		if c.inside, c.below = c.At, value; c.streak < 0 {
 			c.above /= 2
 		}
-		c.side = -1
+		c.streak = min(c.streak, 0) - 1
 	default:
-		if c.outside, c.above, c.bracketed = c.At, value, true; c.side > 0 {
+		if c.outside, c.above, c.bracketed = c.At, value, true; c.streak > 0 {
 			c.below /= 2
 		}
-		c.side = 1
+		c.streak = max(c.streak, 0) + 1
 	}
 	share := c.below / (c.below - c.above)
 	if !(share > 0) {
 		share = 0.5
 	}
 	c.At = c.inside + share*(c.outside-c.inside)
+	// Slow progress towards the end nearer zero suggests a function of the logarithm, as of a lifetime.
+	near, far, streak := c.inside, c.outside, c.streak
+	if math.Abs(near) > math.Abs(far) {
+		near, far, streak = far, near, -streak
+	}
+	if ratio := near / far; streak >= 3 && 0 <= ratio && ratio < 0.1 {
+		c.At = far * math.Sqrt(max(ratio, 1e-4))
+	}
 	c.Done = c.calls == most || c.At == c.inside || c.At == c.outside
 }

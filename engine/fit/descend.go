@@ -252,5 +252,6 @@ func (s *solver) finish(ref *Reference, i int, stiffness float64) {
 	} else {
 		s.hessianByProducts(job, stiffness)
 	}
+	s.secants(job, ref.Scale)
 	s.errors(ref, job)
 }

@@ -206,6 +206,7 @@ func TestAwkwardMinima(t *testing.T) {
 		{"the end of a uniform", "{w: {value: 5, range: [0.1, 9]}}\nmeasurements: {x: {follows: 'uniform(0, w)', observed: 2}}", 0, []float64{2}, true},
 		{"an impossible start", "{s: {value: 0, range: [0, 90]}}\nmeasurements: {n: {follows: poisson(s), observed: 7}}", 0, []float64{7}, false},
 		{"a saddle", "{a: {value: 0, range: [0, 9]}}\nmeasurements: {x: {follows: 'gaussian(a^2, 1)', observed: 4}}", 2, []float64{2}, false},
+		{"a maximum", "{a: {value: 0}}\nmeasurements: {x: {follows: 'gaussian(a^2, 1)', observed: 9}}", 0, []float64{3}, false},
 		{"a kink", "{m: {value: 0}}\nchannels: {c: {observables: {x: {range: [-30, 30]}}, shape: exp(-abs(x - m)), data: [-1, 0.3, 0.7, 1.5, 4]}}", 0, []float64{0.7}, false},
 		{"a distant peak", "{m: {value: 2, range: [1, 9]}}\nchannels: {c: {observables: {x: {range: [0, 10]}}, shape: '0.5 * gaussian(x, m, 0.2) + 0.5 * uniform(x)', data: [2, 7.9, 8, 8.1]}}", 32, []float64{8}, false},
 	} {

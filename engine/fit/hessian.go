@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"toymc/internal/vec"
 )
 
@@ -52,6 +54,32 @@ func (s *solver) derivatives(job *Job, stiffness float64, gradient []float64) fl
 		s.hessianByProducts(job, stiffness)
 	}
 	return s.machine.Output(0)[0]
+}
+
+// secants replaces the solver's matrix, in the parameters that move a cusp, by the change of the gradient over
+// an error to each side. The likelihood has a corner at every event there, and its curvature is all in the corners.
+func (s *solver) secants(job *Job, scale []float64) {
+	f := s.fitter
+	for _, i := range f.Model.Cusps {
+		row, step := make([]float64, s.n), scale[i]
+		for range 30 {
+			above, below := slices.Clone(job.X), slices.Clone(job.X)
+			above[i], below[i] = f.clip(i, job.X[i]+step), f.clip(i, job.X[i]-step)
+			floats.SubTo(row, f.gradientAt(above, job.Data), f.gradientAt(below, job.Data))
+			floats.Scale(1/(above[i]-below[i]), row)
+			next := min(max(1/math.Sqrt(row[i]), step/100), 4*step)
+			if math.IsNaN(next) { // too far out, or no event was passed
+				next = step / 3
+			}
+			if math.Abs(next/step-1) < 0.2 {
+				break
+			}
+			step = next
+		}
+		for k, h := range row {
+			s.matrix[i*s.n+k], s.matrix[k*s.n+i] = h, h
+		}
+	}
 }
 
 // errors inverts the solver's matrix into the job's errors. It takes the full

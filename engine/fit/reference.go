@@ -13,6 +13,9 @@ type Reference struct {
 	Start []float64 // where fits begin
 	Scale []float64 // each free parameter's error with the others fixed, or a typical size if it has none
 	Error []float64 // and with the others free: the minimum variance bound; NaN if there is none
+	Flat  []bool    // the parameter has no curvature, or so little that its range sets its Scale
+	// Weak says that the model has shapes, and a parameter that is compatible with zero or a bound. Toys often have several minima then.
+	Weak bool
 
 	curvature []float64 // 1/Scale²
 	factor    ldl
@@ -31,14 +34,19 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 	n, s := f.Model.Free, f.solver(false)
 	r := &Reference{Start: slices.Clone(theta), Scale: make([]float64, n), Error: make([]float64, n), curvature: make([]float64, n)}
 	s.derivatives(&Job{Data: asimov, X: theta}, 0, r.Scale)
+	for i, p := range f.Model.Parameters[:n] {
+		r.Scale[i] = typicalSize(theta[i], p.Value, p.Low, p.High)
+	}
+	s.secants(&Job{Data: asimov, X: theta}, r.Scale)
 	for i, h := range s.matrix {
 		if math.IsNaN(h) || math.IsInf(h, 0) {
 			s.matrix[i] = 0
 		}
 	}
 	for i, p := range f.Model.Parameters[:n] {
-		if r.Scale[i] = 1 / math.Sqrt(s.matrix[i*n+i]); !(r.Scale[i] < math.Inf(1)) {
-			r.Scale[i] = typicalSize(theta[i], p.Value, p.Low, p.High)
+		sigma := math.Abs(1 / math.Sqrt(s.matrix[i*n+i])) // the root of -0 is -0
+		if r.Flat = append(r.Flat, !(sigma < 10*(p.High-p.Low))); sigma < math.Inf(1) {
+			r.Scale[i] = sigma
 		}
 		r.Scale[i] = min(r.Scale[i], p.High-p.Low)
 		if r.curvature[i] = 1 / (r.Scale[i] * r.Scale[i]); p.Start != nil {
@@ -50,6 +58,9 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 		damping = max(1e-2, 10*damping)
 	}
 	r.regular = slices.Equal(r.Start, theta) && !slices.ContainsFunc(r.Error, math.IsNaN)
+	for i, x := range theta[:n] {
+		r.Weak = r.Weak || f.hasRows && !(min(math.Abs(x), x-f.low[i], f.high[i]-x) > 5*r.Error[i])
+	}
 	small := 0
 	for i, x := range f.Model.Measurements {
 		if x.Law.Discrete() && asimov.Values[i] < 10 {

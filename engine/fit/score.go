@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"toymc/internal/program"
 	"toymc/models"
 )
 
@@ -45,18 +46,16 @@ func (f *Fitter) score(ref *Reference, jobs []*Job) {
 	if len(f.scored) == 0 {
 		return
 	}
-	if f.gradients == nil {
-		f.gradients = f.gradient().NewMachine()
-	}
+	machine := f.gradientMachine()
 	factor, numbers := ref.factor, make([]float64, 3*n)
 	gradient, step := numbers[:n], numbers[n:2*n]
 	factor.scratch = numbers[2*n:]
 	for range f.scoringSteps() {
 		current := f.scored
 		f.scored = f.scored[:0]
-		f.Model.Each(f.gradients, len(current), func(i int) ([]float64, *models.Data) { return current[i].X, current[i].Data }, func(i, lane int) {
+		f.Model.Each(machine, len(current), func(i int) ([]float64, *models.Data) { return current[i].X, current[i].Data }, func(i, lane int) {
 			job, s := current[i], &current[i].approach
-			f.gradients.Get(lane, 0, gradient)
+			machine.Get(lane, 0, gradient)
 			copy(step, gradient)
 			factor.solve(step)
 			decrease := floats.Dot(step, gradient) / 2
@@ -79,4 +78,19 @@ func (p *Problem) scoringSteps() int {
 		return 5
 	}
 	return 1
+}
+
+func (f *Fitter) gradientMachine() *program.Machine {
+	if f.gradients == nil {
+		f.gradients = f.gradient().NewMachine()
+	}
+	return f.gradients
+}
+
+func (f *Fitter) gradientAt(theta []float64, d *models.Data) []float64 {
+	gradient, machine := make([]float64, f.Model.Free), f.gradientMachine()
+	f.Model.Load(machine, 0, theta, d)
+	machine.Run(1)
+	machine.Get(0, 0, gradient)
+	return gradient
 }

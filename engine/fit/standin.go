@@ -54,15 +54,6 @@ func (f *Fitter) chooseCells(ref *Reference, theta []float64, asimov *models.Dat
 	}
 }
 
-func (f *Fitter) gradientAt(theta []float64, d *models.Data) []float64 {
-	gradient, machine := make([]float64, f.Model.Free), f.solver(false).machine
-	f.Model.Load(machine, 0, theta, d)
-	machine.Inputs()[f.Model.Inputs()-1][0] = 0
-	machine.Run(1)
-	machine.Get(0, 1, gradient)
-	return gradient
-}
-
 // descendByStandIns fits the jobs that stand-ins lead to their minimum, and returns the others, at their starts.
 func (f *Fitter) descendByStandIns(ref *Reference, jobs []*Job) (rest []*Job) {
 	if ref.cells == nil {

@@ -29,6 +29,14 @@ func (p *point) waldLaw(s statistic, theta []float64) (waldLaw, error) {
 		low = max(low, 0)
 	}
 	law.below, law.above = (tested-low)/sigma, (p.model.Parameters[i].High-tested)/sigma
+	// Where the model is not linear, a bound may seem near that the data can tell well from the tested value.
+	for bound, room := range map[float64]*float64{low: &law.below, p.model.Parameters[i].High: &law.above} {
+		if 0 < *room && *room < 8 {
+			if q, _, failure := p.separation(s.fitting, hypothesis{}.with(i, bound).on(theta), s.h0); failure == nil {
+				*room = max(*room, math.Sqrt(q))
+			}
+		}
+	}
 	return law, err
 }
 

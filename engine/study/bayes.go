@@ -1,9 +1,12 @@
 package study
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"toymc/engine/fit"
 	"toymc/engine/toys"
@@ -17,7 +20,7 @@ func isBayesian(m method) bool { return strings.HasPrefix(m.name, "bayes") }
 
 // A bayesian computes posteriors of one parameter.
 //
-// The marginal likelihood is found at a few dozen nodes and interpolated. At each
+// The marginal likelihood is found at a few dozen nodes, and at more where they do not interpolate well. At each
 // node the nuisance parameters are integrated by importance sampling about their
 // conditional fit, with the same points at every node, so that the errors largely cancel.
 type bayesian struct {
@@ -28,7 +31,8 @@ type bayesian struct {
 	units        [][]float64 // the points, in standard coordinates
 	logUnit      []float64   // the logarithm of their density
 	nodes, cells int
-	span         limits // if the observed posterior has several peaks: all of them, to be covered evenly
+	tolerance    float64 // on the share of the posterior in one step or cell
+	span         limits  // if the observed posterior has several peaks: all of them, to be covered evenly
 	observed     *posterior
 }
 
@@ -57,7 +61,7 @@ func (c *construction) newBayesian(theta []float64, prior spec.Formula) (*bayesi
 			mapped[i] = min(max(theta[k], p.Low), p.High)
 		}
 	}
-	y := &bayesian{parameter: x.model.Index(name), text: "flat", nodes: 144, cells: 4096}
+	y := &bayesian{parameter: x.model.Index(name), text: "flat", nodes: 96, cells: 4096, tolerance: 3e-7}
 	if y.fitting, err = c.fittingOf(x, mapped); err != nil {
 		return nil, err
 	}
@@ -66,19 +70,23 @@ func (c *construction) newBayesian(theta []float64, prior spec.Formula) (*bayesi
 			y.prior, err = x.model.PriorFunction(name, prior)
 		}
 	}
-	points := int(min(max(2e10/float64(y.nodes)/c.fitCost(), 1024), 16384)) / (2 * replicas) * (2 * replicas)
+	points := int(min(max(1.4e10/float64(y.nodes)/c.fitCost(), 1024), 16384)) / (2 * replicas) * (2 * replicas)
 	if c.Kind == "coverage" && !c.exact() {
-		points, y.nodes, y.cells = 16*replicas, 48, 256
+		points, y.nodes, y.cells, y.tolerance = 16*replicas, 40, 256, 5e-5
 	} else if c.Kind == "coverage" {
 		points = 64 * replicas
 	}
-	y.spread(x.model.Free-1, points, uint64(c.Seed))
+	y.spread(x.model.Free-1, points, uint64(c.Seed), 0)
+	if data, failure := y.asimov(c.quick, mapped); c.Kind == "coverage" && y.units != nil && err == nil && failure == nil {
+		_, err = c.checkedPosterior(y, c.quick, data)
+	}
 	return y, err
 }
 
 // spread makes the points: for each replica a Latin hypercube and its mirror image. Few dimensions get
 // the logistic distribution, whose tails are wide enough for a Poisson constraint; many a slightly widened Gaussian.
-func (y *bayesian) spread(dimensions, points int, seed uint64) {
+// With a reach above 0 they get sinh(reach·z) of a logistic z, which spans decades.
+func (y *bayesian) spread(dimensions, points int, seed uint64, reach float64) {
 	if dimensions == 0 {
 		return
 	}
@@ -90,7 +98,9 @@ func (y *bayesian) spread(dimensions, points int, seed uint64) {
 			for i, stratum := range stream.Perm(half) {
 				u := (float64(stratum) + stream.Uniform()) / float64(half)
 				x, logDensity := 0.7*math.Log(u/(1-u)), math.Log(u*(1-u))
-				if z := normalZ(u); dimensions > 8 {
+				if z := normalZ(u); reach > 0 {
+					x, logDensity = math.Sinh(reach*x/0.7), logDensity-math.Log(math.Cosh(reach*x/0.7))
+				} else if dimensions > 8 {
 					x, logDensity = z*(1+1/float64(dimensions)), -z*z/2
 				}
 				for side, k := range []int{first + i, first + half + i} {
@@ -103,81 +113,108 @@ func (y *bayesian) spread(dimensions, points int, seed uint64) {
 
 // posteriors returns one for each toy; without mass where there is none.
 func (y *bayesian) posteriors(b *toys.Batch) ([]posterior, error) {
-	free := y.fit(b, hypothesis{}, 0)
+	free, x := y.fit(b, hypothesis{}, 0), y.model.Parameters[y.parameter]
 	judge(b, free)
-	edges := y.edges(b, free, []int{y.parameter}, posteriorReach)
+	near, far := y.edges(b, free, []int{y.parameter}, 1), y.edges(b, free, []int{y.parameter}, posteriorReach)
 	out := make([]posterior, len(free))
+	improper := x.Pos.Errorf("the posterior of %s has no finite integral, as the likelihood does not fall fast enough on one side; give it a finite `range`", x.Name)
 	for i := range free {
 		if b.Status[i] != fit.Converged {
 			continue
 		}
-		low, high, mode := edges[2*i].Value, edges[2*i+1].Value, free[i].X[y.parameter]
-		width := max(high-mode, mode-low) / 8
+		low, high, mode := far[2*i].Value, far[2*i+1].Value, free[i].X[y.parameter]
+		width := high - low
+		for _, e := range near[2*i:][:2] {
+			if !e.Cut && e.Value != mode {
+				width = min(width, math.Abs(e.Value-mode))
+			}
+		}
 		if y.span != nil {
 			low, high, width = y.span[0], y.span[len(y.span)-1], 10*(y.span[len(y.span)-1]-y.span[0])
 		}
-		if x := y.model.Parameters[y.parameter]; math.IsInf(high-low, 0) {
-			return nil, x.Pos.Errorf("the posterior of %s has no finite integral, as the likelihood does not fall on one side; give it a finite `range`", x.Name)
+		if math.IsInf(high-low, 0) {
+			return nil, improper
 		}
-		// Nodes are equally spaced in u, with x = mode + width·sinh u: dense at the peak, sparse in the tails.
-		from, to := math.Asinh((low-mode)/width), math.Asinh((high-mode)/width)
-		place := func(share float64) float64 { return min(max(mode+width*math.Sinh(from+share*(to-from)), low), high) }
-		marginals, effective, status := y.marginal(b, &free[i], place)
+		curves, effective, status := y.marginal(b, &free[i], newStretch(low, high, mode, width))
 		if b.Fail(i, status); status != fit.Converged {
 			continue
 		}
-		if out[i] = y.weigh(b, marginals[0], place); out[i].mass == nil {
-			x := y.model.Parameters[y.parameter]
-			return nil, x.Pos.Errorf("the prior %s of %s is negative, undefined or zero where the data put it; change it or the range", y.text, x.Name)
+		p := y.weigh(b, curves[0])
+		if p.mass == nil {
+			return nil, x.Pos.Errorf("the prior %s of %s is negative, undefined or zero where the data put it, or has no finite integral there; change it or the range", y.text, x.Name)
 		}
-		for _, replica := range marginals[1:] {
-			out[i].replicas = append(out[i].replicas, y.weigh(b, replica, place))
+		// What lies beyond an end is about its density times its distance.
+		if beyond := max(p.density(0)*min(mode-low, low-x.Low), p.density(len(p.mass)-1)*min(high-mode, x.High-high)); beyond > 2e-3 {
+			return nil, improper
 		}
-		out[i].effective = effective
+		for _, replica := range curves[1:] {
+			p.replicas = append(p.replicas, y.weigh(b, replica))
+		}
+		_, p.missed = curves[0].gaps(1)
+		out[i], out[i].effective = p, effective
 	}
 	return out, nil
 }
 
-// marginal returns the marginal likelihood at the nodes, then that of each replica if the data are the observed ones.
-func (y *bayesian) marginal(b *toys.Batch, best *fit.Job, place func(float64) float64) (values [][]float64, effective float64, status fit.Status) {
-	observed, fitter := b.Tight, thrifty(b.Fitter(y.problem))
+// A marginalNode holds the logarithm of the marginal likelihood, then that of each replica.
+type marginalNode struct {
+	t, effective float64
+	logs         []float64
+}
+
+// marginal returns the marginal likelihood, then that of each replica if the data are the observed ones.
+func (y *bayesian) marginal(b *toys.Batch, best *fit.Job, s stretch) (curves []marginalCurve, effective float64, status fit.Status) {
+	if curves = make([]marginalCurve, 1); b.Tight && y.units != nil {
+		curves = make([]marginalCurve, 1+replicas)
+	}
+	var nodes []marginalNode
+	highest := -inf
+	for wanted := equalSteps(0, 1, y.nodes); len(wanted) > 0 && len(nodes) < 2*y.nodes; wanted, _ = curves[0].gaps(y.tolerance) {
+		more, status := y.nodesAt(b, best, s, wanted)
+		if status != fit.Converged {
+			return nil, 0, status
+		}
+		nodes = append(nodes, more...)
+		slices.SortFunc(nodes, func(a, b marginalNode) int { return cmp.Compare(a.t, b.t) })
+		for _, n := range more {
+			highest = max(highest, n.logs[0])
+		}
+		for k := range curves {
+			curves[k] = marginalCurve{stretch: s}
+			for _, n := range nodes {
+				curves[k].t, curves[k].values = append(curves[k].t, n.t), append(curves[k].values, math.Exp(n.logs[k]-highest))
+			}
+		}
+	}
+	effective = inf
+	for _, n := range nodes {
+		if n.logs[0] > highest-4 {
+			effective = min(effective, n.effective)
+		}
+	}
+	return curves, effective, fit.Converged
+}
+
+func (y *bayesian) nodesAt(b *toys.Batch, best *fit.Job, s stretch, places []float64) (nodes []marginalNode, _ fit.Status) {
+	fitter := thrifty(b.Fitter(y.problem))
 	arena := toys.Own(b.Worker, "marginal", func() *fit.Arena { return &fit.Arena{} })
-	nodes, held := make([]fit.Job, y.nodes), []int{y.parameter}
-	for j := range nodes {
-		nodes[j] = fit.Job{Data: best.Data, X: slices.Clone(best.X), Held: held}
-		nodes[j].X[y.parameter] = place(float64(j) / float64(y.nodes-1))
+	jobs, held := make([]fit.Job, len(places)), []int{y.parameter}
+	for j, t := range places {
+		jobs[j] = fit.Job{Data: best.Data, X: slices.Clone(best.X), Held: held}
+		jobs[j].X[y.parameter] = s.at(t)
 	}
-	fitter.Fit(y.ref, nodes)
-	logs := make([][]float64, 1+replicas)
-	var counts []float64
-	for j := range nodes {
-		if nodes[j].Status > fit.Impossible {
-			return nil, 0, nodes[j].Status
+	fitter.Fit(y.ref, jobs)
+	for j, t := range places {
+		if jobs[j].Status > fit.Impossible {
+			return nil, jobs[j].Status
 		}
-		sums, count := slices.Repeat([]float64{-nodes[j].NLL}, 1+replicas), inf
-		if y.units != nil && nodes[j].Status == fit.Converged {
-			count = y.integrate(fitter, arena, &nodes[j], sums)
+		n := marginalNode{t, inf, slices.Repeat([]float64{-jobs[j].NLL}, 1+replicas)}
+		if y.units != nil && jobs[j].Status == fit.Converged {
+			n.effective = y.integrate(fitter, arena, &jobs[j], n.logs)
 		}
-		for k, sum := range sums {
-			logs[k] = append(logs[k], sum)
-		}
-		counts = append(counts, count)
+		nodes = append(nodes, n)
 	}
-	effective, highest := inf, slices.Max(logs[0])
-	for j, count := range counts {
-		if logs[0][j] > highest-4 {
-			effective = min(effective, count)
-		}
-	}
-	if !observed || y.units == nil {
-		logs = logs[:1]
-	}
-	for _, row := range logs {
-		for j := range row {
-			row[j] = math.Exp(row[j] - highest)
-		}
-	}
-	return logs, effective, fit.Converged
+	return nodes, fit.Converged
 }
 
 // integrate adds to logs the logarithm of the volume about a conditional fit: from all points, then from each replica. It returns their effective number.
@@ -210,39 +247,17 @@ func (y *bayesian) integrate(fitter *fit.Fitter, arena *fit.Arena, node *fit.Job
 	return nanAs(total*total/squares, 0)
 }
 
-// weigh interpolates the marginal likelihood by cubics and multiplies by the prior. The cells
-// shrink towards the ends, where a prior such as 1/√s may be infinite.
-func (y *bayesian) weigh(b *toys.Batch, marginal []float64, place func(float64) float64) posterior {
-	graded := func(cell float64) float64 { t := cell / float64(y.cells); return t * t * (3 - 2*t) }
-	p := posterior{edges: []float64{place(0)}}
-	for i := range y.cells {
-		t := graded(float64(i)+0.5) * float64(y.nodes-1)
-		j := min(max(int(t)-1, 0), y.nodes-4)
-		t -= float64(j)
-		value := -marginal[j]*(t-1)*(t-2)*(t-3)/6 + marginal[j+1]*t*(t-2)*(t-3)/2 - marginal[j+2]*t*(t-1)*(t-3)/2 + marginal[j+3]*t*(t-1)*(t-2)/6
-		if edge := place(graded(float64(i + 1))); edge > p.edges[len(p.edges)-1] {
-			p.mass, p.edges = append(p.mass, max(value, 0)*(edge-p.edges[len(p.edges)-1])), append(p.edges, edge)
-		}
-	}
+// weigh multiplies the marginal likelihood by the prior, and normalises it.
+func (y *bayesian) weigh(b *toys.Batch, curve marginalCurve) posterior {
+	p := curve.cells(y.cells)
 	if y.prior != nil {
-		prior := toys.Own(b.Worker, y.prior, y.prior.NewEvaluator).At(y.ref.Start).Rows(len(p.mass), program.Pad(centres(p.edges)))[0]
-		if p.prior = slices.Clone(prior); slices.Min(prior) < 0 {
-			return posterior{}
-		}
+		p = p.times(toys.Own(b.Worker, y.prior, y.prior.NewEvaluator).At(y.ref.Start), y.tolerance)
 	}
-	total := 0.0
-	for i := range p.mass {
-		if p.prior != nil {
-			p.mass[i] *= p.prior[i]
-		}
-		total += p.mass[i]
-	}
+	total := floats.Sum(p.mass)
 	if !(total > 0 && total < inf) {
 		return posterior{}
 	}
-	for i := range p.mass {
-		p.mass[i] /= total
-	}
+	floats.Scale(1/total, p.mass)
 	return p
 }
 

@@ -8,10 +8,11 @@ import (
 
 	"toymc/engine/fit"
 	"toymc/engine/result"
+	"toymc/engine/toys"
+	"toymc/models"
 )
 
 func (c *construction) observedPosterior(y *bayesian) (*posterior, error) {
-	const fewest = 100
 	if y.observed != nil {
 		return y.observed, nil
 	}
@@ -21,15 +22,28 @@ func (c *construction) observedPosterior(y *bayesian) (*posterior, error) {
 			y.span, y.nodes, y.cells = peaks, int(min(float64(72*len(peaks))*gaps, 8192)), 1<<15
 		}
 	}
-	b := c.batch(c.careful, c.seen())
+	var err error
+	y.observed, err = c.checkedPosterior(y, c.careful, c.seen())
+	return y.observed, err
+}
+
+// checkedPosterior returns the posterior of one data set. If few of the points count, the
+// nuisance parameters are far from Gaussian, and from then on they get points with long tails.
+func (c *construction) checkedPosterior(y *bayesian, w *toys.Worker, data *models.Data) (*posterior, error) {
+	const fewest, mostDimensions, leastPoints = 100, 5, 256 * replicas
+	b, dimensions := c.batch(w, data), y.model.Free-1
 	all, err := y.posteriors(b)
+	if err == nil && b.Status[0] == fit.Converged && all[0].effective < float64(len(y.units))/8 && dimensions <= mostDimensions {
+		y.spread(dimensions, max(len(y.units), leastPoints), uint64(c.Seed), 3/float64(dimensions))
+		all, err = y.posteriors(b)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if y.observed = &all[0]; b.Status[0] == fit.Converged && y.observed.effective < fewest {
-		c.distrust("the posterior is too far from Gaussian in its nuisance parameters: only %.0f effective points integrate them, so its errors may be too small", y.observed.effective)
+	if b.Status[0] == fit.Converged && all[0].effective < min(fewest, float64(len(y.units))/10) {
+		c.distrust("the posterior is too far from Gaussian in its nuisance parameters: only %.0f effective points integrate them, so its errors may be too small", all[0].effective)
 	}
-	return y.observed, y.explain(fit.Job{Data: c.seen(), X: y.ref.Start, Status: b.Status[0]})
+	return &all[0], y.explain(fit.Job{Data: data, X: y.ref.Start, Status: b.Status[0]})
 }
 
 // credible returns the ends of a method's interval, with their scatter among the replicas.
@@ -45,7 +59,8 @@ func (c *construction) credible(p *posterior, m method) (ends []result.Estimate)
 			}
 		}
 		if ends = append(ends, result.Estimate{Value: x}); low < x && x < high {
-			ends[k].Error = interpolation * (p.quantile(0.84) - p.quantile(0.16))
+			level := p.cumulative(x)
+			ends[k].Error = math.Hypot(interpolation*(p.quantile(0.84)-p.quantile(0.16)), (p.quantile(min(level+p.missed, 1))-p.quantile(max(level-p.missed, 0)))/2)
 		}
 		if len(others) > 1 {
 			ends[k].Error = math.Hypot(ends[k].Error, stat.StdDev(others, nil)/math.Sqrt(float64(len(others))))

@@ -180,6 +180,11 @@ func (c *construction) newSurvey(role string, grid []hypothesis, count int64, ke
 	if err != nil {
 		return nil, err
 	}
+	if k := slices.IndexFunc(tests, func(t test) bool { return t.cls }); k >= 0 {
+		for _, theta := range c.deficits(tests[k], d.hypotheses[len(grid)]) {
+			d.hypotheses, d.shares = append(d.hypotheses, theta), append(d.shares, d.shares[len(grid)])
+		}
+	}
 	d.toys, d.fits = count, 0
 	for _, t := range tests {
 		if d.fits = max(d.fits, 0.1*float64(len(grid))); t.sign == 0 {
@@ -286,9 +291,17 @@ func (s *survey) pValue(j, method int) (least result.Estimate) {
 	return least
 }
 
+// reaches reports whether some toys are as unlike the signal as the data are. Without them, CLs would be 0/0.
+func (s *survey) reaches(method int) bool {
+	const fewest = 10
+	return slices.ContainsFunc(s.entries[len(s.grid)-1], func(x entry) bool {
+		return x.method == method && (!x.cls || x.beyond.count() >= fewest || s.exact() && x.nullBeyond.share().Value > 0)
+	})
+}
+
 func clsOf(signal, null result.Estimate) result.Estimate {
 	if signal.Value == 0 {
-		return signal
+		return signal // see survey.reaches
 	}
 	cls := quotient(signal, null)
 	if cls.Value, cls.EffectiveToys = min(cls.Value, 1), signal.EffectiveToys; signal.Range != nil {

@@ -23,12 +23,13 @@ type tallyOfMisses struct {
 
 type coverageStudy struct {
 	*construction
-	truth      hypothesis
-	main       *toys.Ensemble
-	counts     []tallyOfMisses // by method
-	ratio      histogram       // of -2ΔlnL at the truth
-	calibrated *calibrated
-	steps      []func(b *toys.Batch, free []fit.Job) error // of the measurement
+	truth       hypothesis
+	main        *toys.Ensemble
+	counts      []tallyOfMisses // by method
+	ratio       histogram       // of -2ΔlnL at the truth
+	calibrated  *calibrated
+	lengthError float64                                     // from the steps of the belt
+	steps       []func(b *toys.Batch, free []fit.Job) error // of the measurement
 }
 
 func runCoverage(p *point) error {
@@ -174,7 +175,7 @@ func (r *coverageStudy) report() {
 			length, _ := c.summary()
 			if c := r.counts[k].narrower; c != nil {
 				narrower, _ := c.summary()
-				length.Error = math.Hypot(length.Error, length.Value-narrower.Value)
+				length.Error = math.Hypot(math.Hypot(length.Error, r.lengthError), length.Value-narrower.Value)
 			}
 			if c.defined() < c.Tally.Toys-c.Tally.Failed {
 				length = result.Undefined("some intervals are open on one side")
@@ -220,7 +221,10 @@ func finishCoverage(s *study) {
 		}
 		lowest, verdict := worst.coverage[k].Estimate, "no undercoverage found"
 		if short > 0 {
-			verdict = fmt.Sprintf("undercovers at %d of %s", short, result.Count(len(s.points), "point"))
+			verdict = fmt.Sprintf("undercovers at %d of %d points", short, len(s.points))
+		}
+		if short > 0 && len(s.points) == 1 {
+			verdict = "undercovers"
 		}
 		verdicts = verdicts.With(first.name, result.Of("at", worst.at, "coverage", lowest, "undercovers", short > 0, "verdict", verdict))
 		table.Rows = append(table.Rows, []string{first.name, result.Percent(first.level), lowest.String(), worst.place(), verdict})

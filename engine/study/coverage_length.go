@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"toymc/engine/fit"
 	"toymc/engine/toys"
@@ -22,7 +23,12 @@ func (r *coverageStudy) planLengths() error {
 	}
 	x, count := equalSteps(edges[0].Value, edges[1].Value, 64), int64(40000)
 	if r.exact() {
-		x, count = equalSteps(edges[0].Value, edges[1].Value, 512), r.count()
+		x, count = equalSteps(edges[0].Value, edges[1].Value, 1024), r.count()
+	} else if r.model.FewCounts() {
+		x = equalSteps(edges[0].Value, edges[1].Value, 128)
+	}
+	if r.model.FewCounts() { // each outcome's interval ends anywhere within a step
+		r.lengthError = (x[1] - x[0]) / math.Sqrt(12)
 	}
 	grid, tests := product(r.interest, [][]float64{x}), r.tests()
 	s, err := r.newSurvey(fmt.Sprint("lengths at ", r.describe(r.truth)), grid, count, withDistributions)
@@ -39,7 +45,12 @@ func (r *coverageStudy) planLengths() error {
 		c := entry.calibration
 		for k := range belts {
 			value, err := c.critical()
-			belts[k] = append(belts[k], value+r.slack(c.ordering, value))
+			// Halfway to the next outcome, or else interpolation would end each interval at its last accepted step.
+			cut, own := value+r.slack(c.ordering, value), c.own.distribution()
+			if next := sort.SearchFloat64s(own.Least, cut); next < len(own.Least) {
+				cut = max(cut, (value+own.Least[next])/2)
+			}
+			belts[k] = append(belts[k], cut)
 			c.size *= 1 + nanAs(err/c.own.distribution().above(value), 0)
 		}
 		if _, counted := columns[c.method]; !counted {

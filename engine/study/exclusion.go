@@ -110,7 +110,9 @@ func (c *construction) exclude(k int, test hypothesis, observed float64) (cls re
 			return cls, nil, err
 		}
 		if c.noteDraw("drawn_at", s.Ensemble); c.seen() != nil {
-			if cls = c.trust("CLs", s.Ensemble, s.pValue(0, k)); cls.Value == 0 {
+			if cls = c.trust("CLs", s.Ensemble, s.pValue(0, k)); !s.reaches(k) && x.nullBeyond.share().Value < 1e-3 {
+				cls = result.Undefined(tooFarBelow)
+			} else if cls.Value == 0 {
 				cls = quotient(c.pValue("CLs", x.beyond), c.pValue("CLs", x.nullBeyond))
 			}
 		}

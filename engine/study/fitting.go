@@ -32,6 +32,7 @@ func (p *point) fittingOf(x *experiment, theta []float64) (fitting, error) {
 	}
 	ref, err := p.quick.Fitter(x.problem).Reference(theta)
 	p.reference, p.referenceOf, p.referenceAt = ref, x, slices.Clone(theta)
+	p.weak = p.weak || err == nil && ref.Weak
 	return fitting{x, ref}, err
 }
 
@@ -70,12 +71,38 @@ func (p *point) bestFit(x *experiment, theta []float64, data *models.Data) (fitt
 		return f, nil, err
 	}
 	// Declared values may be far from the data, so further fits take their measure from the minimum.
-	if near, err := p.fittingOf(x, best.X); err == nil {
-		near.ref.Start = slices.Clone(best.X)
+	if near, err := p.fittingNear(f, best); err == nil {
 		f, p.reference = near, nil
-		best = &f.fit(p.batch(p.careful, data), hypothesis{}, withCovariance)[0]
+		if again := &f.fit(p.batch(p.careful, data), hypothesis{}, withCovariance)[0]; again.NLL < best.NLL+fit.Lower && again.Status == fit.Converged {
+			best = again
+		}
 	}
 	return f, best, x.explain(*best)
+}
+
+// fittingNear returns the fitting whose fits start at a minimum. If that lies on a plateau, as an infinite
+// half-life does, fits would not leave it, so they start where the profile likelihood has risen by 1.
+func (p *point) fittingNear(declared fitting, best *fit.Job) (fitting, error) {
+	const flatter = 100
+	theta := slices.Clone(best.X)
+	near, err := p.fittingOf(declared.experiment, theta)
+	for i := 0; err == nil && i < near.model.Free; i++ {
+		if near.ref.Scale[i] < flatter*declared.ref.Scale[i] && !near.ref.Flat[i] || declared.ref.Flat[i] {
+			continue
+		}
+		edges := declared.edges(p.batch(p.quick, best.Data), []fit.Job{*best}, []int{i}, 1)
+		if declared.ref.Start[i] > theta[i] {
+			edges = edges[1:]
+		}
+		if !edges[0].Cut && !edges[0].Failed {
+			theta[i] = edges[0].Value
+			near, err = p.fittingOf(declared.experiment, theta)
+		}
+	}
+	if err == nil {
+		near.ref.Start = theta
+	}
+	return near, err
 }
 
 func (f fitting) job(b *toys.Batch, data *models.Data, start []float64, h hypothesis, held []int, wanted int) fit.Job {

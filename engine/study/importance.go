@@ -60,7 +60,7 @@ func (p *point) until(t *tilt, gap func(*models.Data, []float64) float64) []floa
 	for calls := 0; !c.Done && calls < 14; calls++ {
 		c.Tell(at(c.At))
 	}
-	if best == nil {
+	if best == nil || math.IsInf(best[t.parameter], 0) {
 		return nil
 	}
 	if distance, _, _ := p.separation(t.fitting, best, everything(t.origin)); !(distance > 2) {
@@ -127,18 +127,62 @@ func (p *point) tilts(s statistic, origin []float64, thresholds []float64) (hypo
 
 // rises reports whether the statistic is typically larger at theta than at the origin.
 func (p *point) rises(s statistic, theta, origin []float64, value func(*models.Data) float64) bool {
-	there, _ := s.asimov(p.quick, theta)
+	there, err := s.asimov(p.quick, theta)
 	here, _ := s.asimov(p.quick, origin)
-	return value(there) > value(here)
+	return err == nil && value(there) > value(here)
 }
 
-// mix adds tilted hypotheses to a draw. The null keeps a quarter of the toys, so no weight exceeds 4.
+// deficits returns values whose toys fall as far short of the background as the observed data do, if its own toys
+// rarely would. CLs is then the ratio of two small tails. The signal is negative there, whatever its range.
+func (c *construction) deficits(t test, null []float64) [][]float64 {
+	if c.lacking != nil || c.seen() == nil || c.Kind == "coverage" {
+		return c.lacking
+	}
+	i, step := c.interest[0], c.fitting.ref.Spread(c.interest[0])
+	tested := []hypothesis{c.at(min(noSignal+step, c.model.Parameters[i].High))}
+	value := func(data *models.Data) float64 {
+		out := []float64{0}
+		c.order(c.batch(c.quick, data), nil, []test{t}, tested, func(_, _ int) []float64 { return out })
+		return out[0]
+	}
+	c.lacking = [][]float64{}
+	typical, err := c.asimov(c.quick, null)
+	if err != nil {
+		return nil
+	}
+	observed := value(c.seen())
+	unit := (observed - value(typical)) / 10
+	for _, valley := range slices.Compact([]bool{false, c.model.Free > 1}) {
+		towards := &tilt{fitting: c.fitting, origin: null, parameter: i, direction: -1, step: step, valley: valley}
+		if !(unit > 0) {
+			break
+		}
+		if theta := c.until(towards, func(data *models.Data, _ []float64) float64 { return (value(data) - observed) / unit }); theta != nil && c.rises(c.limit, theta, null, value) {
+			c.lacking = append(c.lacking, theta)
+		}
+	}
+	return c.lacking
+}
+
+// mix adds tilted hypotheses to a draw. The null keeps a quarter of the toys, so no weight exceeds 4, or 8 with priors.
 func (d draw) mix(tilted [][]float64, shares []float64) draw {
 	if len(tilted) == 0 {
 		return d
 	}
 	if shares == nil {
 		shares = slices.Repeat([]float64{1}, len(tilted))
+	}
+	// A prior's own tail may make up any part of the excess. A search has too many hypotheses to add to them.
+	if d.wide = d.priors; d.wide && len(tilted) <= 8 {
+		for k, theta := range tilted {
+			for _, part := range []float64{0.25, 0.5, 0.75} {
+				between := slices.Clone(theta)
+				for i, null := range d.hypotheses[0] {
+					between[i] = null + part*(theta[i]-null)
+				}
+				tilted, shares = append(tilted, between), append(shares, shares[k])
+			}
+		}
 	}
 	total := 0.0
 	for _, s := range shares {

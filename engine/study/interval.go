@@ -16,12 +16,15 @@ plain construction, without their adjustment for a rising background) and CLs in
 distributions come from pseudo-experiments; asymptotic CLs follows arXiv:1007.1727. Expected limits are quantiles
 over data without a signal. Bayesian intervals integrate the likelihood times the priors over the nuisance parameters.`
 
+const tooFarBelow = "hardly any toy falls as far short of the background as the data do, so CLs is unknown; check the background, or use cls-asymptotic"
+
 // An answer is what one method says of the observed data.
 type answer struct {
 	method
 	ends     []result.Estimate // of the segments
 	expected []result.Estimate
 	reason   string // why there are no ends
+	unknown  bool   // it was not found, as opposed to being empty
 	extra    result.Object
 }
 
@@ -112,6 +115,10 @@ func (v *inversion) answer(k int) answer {
 		default:
 			a.expected = append(a.expected, ends[len(ends)-1])
 		}
+	}
+	if v.seen() != nil && !v.last.reaches(k) {
+		a.ends, a.reason, a.unknown = nil, tooFarBelow, true
+		v.distrust("%s", tooFarBelow)
 	}
 	for band := 1; band < len(a.expected); band++ { // interpolation must not make them cross
 		if a.expected[band].Value < a.expected[band-1].Value {
@@ -207,7 +214,8 @@ func (c *construction) reportIntervals(answers []answer) {
 		}
 		methods = methods.With(a.name, append(fields, a.extra...))
 		text := func(e result.Estimate) string {
-			if e.Error == 0 && a.sides == bothSides {
+			// An end that is only that of the range says nothing of the other's precision.
+			if low, high := c.bounds(); e.Error == 0 && a.sides == bothSides && low < lower.Value && upper.Value < high {
 				return result.Within(e.Value, (upper.Value-lower.Value)/10)
 			}
 			return e.String()
@@ -277,6 +285,6 @@ func (c *construction) describeAnswer(a answer) (fields result.Object, lower, up
 			remarks = append(remarks, fmt.Sprintf(text, x))
 		}
 	}
-	return result.Of("level", a.level, "lower", lower, "upper", upper, "segments", segments, "at_bound", cutLow || cutHigh, "empty", len(a.ends) == 0 && c.seen() != nil),
+	return result.Of("level", a.level, "lower", lower, "upper", upper, "segments", segments, "at_bound", cutLow || cutHigh, "empty", len(a.ends) == 0 && c.seen() != nil && !a.unknown),
 		lower, upper, strings.Join(remarks, "; ")
 }

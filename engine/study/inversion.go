@@ -28,6 +28,7 @@ func (m margin) state() int {
 type trace struct {
 	method, band int // band is -1 for the observed data
 	margins      []margin
+	jagged       bool // outcomes change their rank one by one, so it falls in steps
 }
 
 // zones returns the stretches, as first and last index, in which the trace changes from accepted to rejected or back.
@@ -67,7 +68,14 @@ func (t trace) crossing(zone [2]int, exact bool) result.Estimate {
 	out := result.Estimate{Value: a.x + share*(b.x-a.x)}
 	if !exact {
 		out.Error = (a.err + share*(b.err-a.err)) / slope(zone[0], zone[1])
-		if slope(i, i+1) > 3*max(slope(i-1, i), slope(i+1, i+2)) { // a step, as counts make: it is anywhere between the two
+		if t.jagged { // between the steps it may be all but level, so the end is anywhere among the points left in doubt
+			from, to := i, i+1
+			for ; from > zone[0] && math.Abs(t.margins[from].value) < 1.5*t.margins[from].err; from-- {
+			}
+			for ; to < zone[1] && math.Abs(t.margins[to].value) < 1.5*t.margins[to].err; to++ {
+			}
+			out.Error = math.Hypot(out.Error, max(out.Value-t.margins[from].x, t.margins[to].x-out.Value)/math.Sqrt(3))
+		} else if slope(i, i+1) > 3*max(slope(i-1, i), slope(i+1, i+2)) { // a step, as counts make: it is anywhere between the two
 			out.Error = math.Hypot(out.Error, (b.x-a.x)/math.Sqrt(12))
 		}
 	}
@@ -87,7 +95,7 @@ func (c *construction) invert(best *fit.Job) (*inversion, error) {
 	for k, m := range c.methods {
 		for band := -1; m.tests != nil && band < len(bandSigmas); band++ {
 			if band < 0 && c.seen() != nil || band >= 0 && m.name == "cls" {
-				v.traces = append(v.traces, trace{method: k, band: band})
+				v.traces = append(v.traces, trace{method: k, band: band, jagged: m.tests(c, m)[0].name == "t" && c.model.FewCounts()})
 			}
 		}
 	}
@@ -109,6 +117,9 @@ func (c *construction) invert(best *fit.Job) (*inversion, error) {
 		if v.zoneWidth() > 0.6*before {
 			break
 		}
+	}
+	if !c.exact() && slices.ContainsFunc(v.traces, func(t trace) bool { return t.jagged }) {
+		points = int(min(max(0.1/cmp.Or(c.Precision, 1), 13), 65))
 	}
 	grid := v.zoneGrid(points)
 	s, err := c.newSurvey("main", grid, c.count(), onlyPValues)
@@ -132,10 +143,15 @@ func (v *inversion) bracket(best *fit.Job) error {
 		m := v.methods[t.method]
 		level, fromZero = max(level, m.level), fromZero || m.name == "cls"
 	}
-	islands, _ := v.islands(v.fitting, best, v.interest[0], math.Pow(normalZ((1-level)/2)+2, 2))
-	from, to := islands[0], islands[len(islands)-1]
-	if sigma := v.fitting.ref.Spread(v.interest[0]); math.IsInf(to-from, 0) {
-		from, to = max(from, best.X[v.interest[0]]-10*sigma), min(to, best.X[v.interest[0]]+10*sigma)
+	reach := normalZ((1-level)/2) + 2
+	islands, _ := v.islands(v.fitting, best, v.interest[0], reach*reach)
+	landmarks := v.landmarks(best, reach)
+	from, to, sigma := islands[0], islands[len(islands)-1], v.fitting.ref.Spread(v.interest[0])
+	if math.IsInf(from, 0) {
+		from = landmarks[0] - 10*sigma
+	}
+	if math.IsInf(to, 0) {
+		to = landmarks[len(landmarks)-1] + 10*sigma
 	}
 	if fromZero {
 		from, to = min(from, max(low, noSignal)), max(to, min(noSignal+to-from, high))
@@ -148,6 +164,11 @@ func (v *inversion) bracket(best *fit.Job) error {
 		values := v.drawable(from, to, points)
 		for k := 0; k < len(islands) && len(islands) > 2; k += 2 {
 			values = append(values, v.drawable(max(islands[k], from), min(islands[k+1], to), points)...)
+		}
+		for i := 1; i < len(landmarks); i++ { // where the likelihood changes much faster than the steps do
+			if a, b := landmarks[i-1], landmarks[i]; from < a && a < b && b < to && b-a < (to-from)/float64(points) {
+				values = append(values, v.drawable(a, b, 3)...)
+			}
 		}
 		slices.Sort(values)
 		if err := v.pilot("pilot 0", product(v.interest, [][]float64{slices.Compact(values)})); err != nil {
@@ -172,6 +193,20 @@ func (v *inversion) bracket(best *fit.Job) error {
 		}
 	}
 	return nil
+}
+
+// landmarks returns the estimate, and where the profile likelihood lies each half of a standard deviation from it.
+func (v *inversion) landmarks(best *fit.Job, reach float64) []float64 {
+	places := []float64{best.X[v.interest[0]]}
+	for z := 0.5; z < reach; z += 0.5 {
+		for _, e := range v.fitting.edges(v.batch(v.quick, best.Data), []fit.Job{*best}, v.interest, z*z) {
+			if !math.IsInf(e.Value, 0) {
+				places = append(places, e.Value)
+			}
+		}
+	}
+	slices.Sort(places)
+	return places
 }
 
 // drawable returns equal steps over a range, less those at which the model has no valid toys.

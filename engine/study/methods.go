@@ -97,6 +97,7 @@ type construction struct {
 	methods  []method
 	limit    statistic // the study's statistic: a formula, or the likelihood ratio for upper limits
 	bayes    *bayesian
+	lacking  [][]float64 // see deficits
 }
 
 func (p *point) newConstruction(interest []int, theta []float64, byDefault ...string) (c *construction, err error) {

@@ -28,7 +28,8 @@ type point struct {
 	given  hypothesis // what `truth` and the scan set
 	yield  func([]*toys.Ensemble) bool
 
-	searchPoints int // how many fits one statistic takes, if many
+	searchPoints int  // how many fits one statistic takes, if many
+	weak         bool // some reference of its fits was
 
 	// The last reference, which is often wanted again.
 	reference   *fit.Reference
@@ -191,6 +192,7 @@ type draw struct {
 	hypotheses [][]float64 // values of the fitted model's parameters
 	shares     []float64
 	priors     bool
+	wide       bool    // the priors are sampled far into their tails
 	own        bool    // from the fitted model, even if the study has another: a method knows no other
 	fits       float64 // for each toy, for the estimate of the cost
 	toys       int64   // spec.Exact lists the outcomes
@@ -213,7 +215,7 @@ func (p *point) plainDraw(role string, h hypothesis, theta []float64, fits float
 
 // ensemble returns an ensemble without columns or a measurement.
 func (p *point) ensemble(d draw) (*toys.Ensemble, error) {
-	source := &sampler.Source{Generator: p.generator, Shares: d.shares}
+	source := &sampler.Source{Generator: p.generator, Shares: d.shares, WidePriors: d.wide}
 	if d.own {
 		source.Generator = p.ownGenerator
 	}

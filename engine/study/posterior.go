@@ -14,6 +14,7 @@ type posterior struct {
 	replicas []posterior
 	// effective is the least effective number of points in that integration, where the posterior matters.
 	effective float64
+	missed    float64 // the share of it that interpolation may have got wrong
 }
 
 func (p posterior) density(cell int) float64 { return p.mass[cell] / (p.edges[cell+1] - p.edges[cell]) }

@@ -143,7 +143,7 @@ func (r *significanceStudy) newSide(d draw, s statistic, observed float64) (side
 
 // typical returns the centre and the spread of a quantity over a few toys, to set the bins of its histogram.
 func (p *point) typical(d draw, measure func(*toys.Batch, []float64)) (centre, spread float64, err error) {
-	d.role, d.toys, d.hypotheses, d.shares = "scale "+d.role, 64, d.hypotheses[:1], nil
+	d.role, d.toys, d.hypotheses, d.shares, d.wide = "scale "+d.role, 64, d.hypotheses[:1], nil, false
 	e, err := p.ensemble(d)
 	if err != nil {
 		return 0, 0, err

@@ -68,7 +68,7 @@ func (s statistic) slack(value float64) float64 {
 	case math.IsInf(value, 0):
 		return 0
 	case s.formula != nil:
-		return 1e-11 * math.Abs(value)
+		return 1e-13 * math.Abs(value)
 	}
 	return ratioTies
 }

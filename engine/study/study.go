@@ -148,6 +148,9 @@ var errStopped = errors.New("stopped")
 
 // run waits until the ensembles have their tallies.
 func (p *point) run(ensembles ...*toys.Ensemble) error {
+	for _, e := range ensembles {
+		e.Weak = p.weak
+	}
 	if len(ensembles) > 0 && !p.yield(ensembles) {
 		return errStopped
 	}

@@ -22,6 +22,7 @@ type Ensemble struct {
 	Toys     int64
 	Source   *sampler.Source
 	Profiled bool // the source's values were fitted to the observed data
+	Weak     bool // its fits are of a kind that often has several minima
 	// Columns names the values of a toy. Those without a name are tallied but not written.
 	Columns []string
 	Plan    tally.Plan

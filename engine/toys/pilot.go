@@ -31,7 +31,7 @@ const MostStarts = 32
 
 // lookForMinima refits a sample of toys from other starts. If lower minima turn up, every toy is searched for them.
 func (r *Runner) lookForMinima(ctx context.Context, ensembles []*Ensemble) error {
-	const nanoseconds, starts = 3e7, 8
+	const nanoseconds, ifWeak, starts = 3e7, 2e9, 8
 	w := &Worker{Starts: starts}
 	sample := slices.Compact([]*Ensemble{ensembles[0], ensembles[len(ensembles)/2], ensembles[len(ensembles)-1]})
 	for tried := 0; tried < w.Starts; {
@@ -41,6 +41,9 @@ func (r *Runner) lookForMinima(ctx context.Context, ensembles []*Ensemble) error
 			pilot.Name = "starts " + e.Name
 			pilot.Source = &sampler.Source{Generator: e.Source.Generator, Hypotheses: e.Source.Hypotheses, Shares: e.Source.Shares, Priors: e.Source.Priors}
 			toys := min(max(nanoseconds/e.cost(starts)/float64(len(sample)), 1), 256)
+			if e.Weak {
+				toys = max(toys, min(ifWeak/e.cost(starts)/float64(len(sample)), 128))
+			}
 			if _, err := r.Rows(ctx, w, &pilot, sampler.Span{To: int64(toys)}); err != nil {
 				return err
 			}

@@ -3,7 +3,9 @@ package histfactory
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"toymc/internal/graph"
 	"toymc/models/template"
@@ -67,6 +69,10 @@ func Lower(channels []Channel, observations []Observation, measurement Measureme
 			if out.Observed = observations[k].Data; len(out.Observed) != out.Bins {
 				return nil, fmt.Errorf("channel %q has %d bins but %d observed counts; give one per bin", c.Name, out.Bins, len(out.Observed))
 			}
+		} else if k := slices.IndexFunc(observations, func(o Observation) bool {
+			return !slices.ContainsFunc(channels, func(c Channel) bool { return c.Name == o.Name })
+		}); k >= 0 {
+			return nil, fmt.Errorf("channel %q has no observation, and the observation %q no channel; give them one name", c.Name, observations[k].Name)
 		}
 		out.Rates = func(scope template.Scope) ([]template.Sample, []*graph.Node, error) {
 			var samples []template.Sample
@@ -83,6 +89,12 @@ func Lower(channels []Channel, observations []Observation, measurement Measureme
 			return nil, fmt.Errorf("measurement %q sets parameter %q twice; keep one", measurement.Name, s.Name)
 		}
 		settings[s.Name] = s
+	}
+	// Names that no modifier has are normal in a background-only workspace, but not those that differ from one in case alone.
+	for _, name := range append(slices.Sorted(maps.Keys(settings)), model.Interest) {
+		if k := slices.IndexFunc(order, func(s *set) bool { return strings.EqualFold(s.name, name) }); k >= 0 && sets[name] == nil {
+			return nil, fmt.Errorf("measurement %q names the parameter %q, which no modifier has; did you mean %q?", measurement.Name, name, order[k].name)
+		}
 	}
 	for _, s := range order {
 		if err := s.declare(model, settings[s.name]); err != nil {

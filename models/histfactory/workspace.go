@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"toymc/models/spec"
 	"toymc/models/template"
@@ -66,7 +68,7 @@ type Numbers []float64
 // UnmarshalJSON refuses a list with null in it.
 func (n *Numbers) UnmarshalJSON(text []byte) error {
 	if text[0] == '[' && bytes.Contains(text, []byte("null")) {
-		return errors.New("a list of numbers holds null")
+		return fmt.Errorf("the list of numbers %.60s holds null", bytes.Join(bytes.Fields(text), []byte(" ")))
 	}
 	return json.Unmarshal(text, (*[]float64)(n))
 }
@@ -137,7 +139,8 @@ func decode(at spec.Pos, text []byte, into any) error {
 		at.Line, at.Column = 1+bytes.Count(before, []byte("\n")), max(1, len(before)-1-bytes.LastIndexByte(before, '\n'))
 		return at.Errorf("not valid JSON: %w; check it with `pyhf inspect`", err)
 	case errors.As(err, &mismatch):
-		return at.Errorf("%q holds a JSON %s where the HistFactory format has %s; check it with `pyhf inspect`", mismatch.Field, mismatch.Value, mismatch.Type.Kind())
+		wanted := strings.NewReplacer("float64", "number", "slice", "array", "struct", "object").Replace(mismatch.Type.Kind().String())
+		return at.Errorf("%s holds a JSON %s where the HistFactory format has a JSON %s; check it with `pyhf inspect`", strings.ToLower(mismatch.Field), mismatch.Value, wanted)
 	case err != nil:
 		return at.Errorf("%w; check it with `pyhf inspect`", err)
 	}

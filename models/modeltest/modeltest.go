@@ -74,6 +74,7 @@ var Shapes = []Shape{
 	{"power_law(x, a)", 1, 9, []float64{-2.2}},
 	{"power_law(x, a)", 0.001, 1000, []float64{-1}},
 	{"power_law(x, a)", 0, 2, []float64{1.5}},
+	{"power_law(x, a)", 0, 2, []float64{-0.5}},
 	{"chebyshev(x, a, b, c)", 1, 4, []float64{-0.3, 0.2, 0.1}},
 	{"chebyshev(x, a)", 1e6, 1e6 + 1, []float64{0.98}},
 	{"bernstein(x, 1, a, b)", 1, 4, []float64{2, 0.5}},

@@ -77,6 +77,10 @@ func syntaxError(at Pos, text []byte, err error) error {
 		at.Line, at.Column = 1+bytes.Count(text[:tab[0]], []byte("\n")), 1
 		return at.Errorf("this line is indented with a tab, which YAML forbids; use spaces")
 	}
+	if before, _, found := bytes.Cut(text, []byte(":\u00a0")); found {
+		at.Line, at.Column = 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n')+1
+		return at.Errorf("a no-break space follows this colon, as in text pasted from a web page; type a plain space")
+	}
 	var load *yaml.LoadError
 	if errors.As(err, &load) {
 		at.Line, at.Column = load.Mark.Line, load.Mark.Column

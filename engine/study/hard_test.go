@@ -1,0 +1,112 @@
+package study_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// With no event, CLs is exp(-s) whatever the background.
+func TestCLsOfADeficitThatTheBackgroundNeverShows(t *testing.T) {
+	for _, toys := range []string{"exact", "5000"} {
+		s := run(t, counting+"study: {kind: interval, methods: [cls], toys: "+toys+"}", "model.parameters.b=90", "model.measurements.n.observed=0")
+		s.near("methods.cls.upper", -math.Log(0.05), 1e-3)
+	}
+	s := run(t, gaussian+"study: {kind: exclusion, test: {mu: 0.3}, methods: [cls], toys: 5000}", "model.measurements.x.observed=-8")
+	s.near("methods.cls.cls", normalTail(8.3)/normalTail(8), 0)
+}
+
+// The estimate is infinite, and the likelihood flat there.
+func TestFeldmanCousinsLimitOnAHalfLife(t *testing.T) {
+	slow(t)
+	const model = `model:
+  parameters: {T: {value: 1e25, range: [1e20, .inf]}}
+  measurements: {n: {follows: poisson(1e26 / T + 3), observed: 3}}
+study: {kind: interval, level: 0.9, methods: [feldman-cousins]}`
+	for observed, events := range map[int]float64{2: 3.04, 3: 4.42, 6: 8.47} { // physics/9711021, table IV
+		for _, toys := range []string{"exact", "2e4"} {
+			run(t, model, fmt.Sprint("model.measurements.n.observed=", observed), "study.toys="+toys).near("methods.feldman-cousins.lower", 1e26/events, 6e22)
+		}
+	}
+}
+
+func TestPosteriorsWithLongTails(t *testing.T) {
+	s := run(t, `model:
+  parameters: {tau: {value: 1, range: [0, .inf]}}
+  channels: {c: {observables: {t: {range: [0, 1e7]}}, shape: "exponential(t, -1 / tau)", data: [1, 1, 1, 1]}}
+study: {kind: interval, level: 0.9, methods: [bayes-central]}`)
+	inverse := distuv.InverseGamma{Alpha: 3, Beta: 4}
+	s.near("methods.bayes-central.lower", inverse.Quantile(0.05), 0)
+	s.near("methods.bayes-central.upper", inverse.Quantile(0.95), 0)
+
+	s = run(t, `model:
+  parameters: {r: {value: 1, range: [0, .inf]}, b: {value: 1, range: [0, .inf]}}
+  measurements: {n: {follows: poisson(r * b), observed: 5}, m: {follows: poisson(b), observed: 3}}
+study: {kind: interval, parameter: r, methods: [bayes-upper]}`)
+	share := distuv.Beta{Alpha: 6, Beta: 3}.Quantile(0.9)
+	s.near("methods.bayes-upper.upper", share/(1-share), 0)
+}
+
+// The data say nothing, so the posterior is the prior: uniform in the logarithm.
+func TestPriorsThatSpanDecades(t *testing.T) {
+	s := run(t, `model:
+  parameters: {s: {value: 1, range: [1e-9, 10], prior: 1/s}}
+  measurements: {x: {follows: "gaussian(s, 1e5)", observed: 0}}
+study: {kind: interval, methods: [bayes-upper]}`)
+	s.near("methods.bayes-upper.upper", 1, 1e-3)
+
+	s = run(t, counting+"study: {kind: significance, h0: {s: 0}, statistic: n, nuisances: prior, toys: exact}",
+		"model.parameters.b={value: 3, fixed: true, prior: 1/b, range: [1e-6, 40]}", "model.measurements.n.observed=1")
+	const gamma = 0.5772156649015329 // ∫(1 - e⁻ᵇ)/b up to B is γ + ln B + E₁(B)
+	s.near("p0", (gamma+math.Log(40)-1e-6)/math.Log(40/1e-6), 1e-7)
+}
+
+func TestAFarTailThatIsMostlyThePriors(t *testing.T) {
+	const study = counting + "study: {kind: significance, h0: {s: 0}, statistic: n, nuisances: prior}"
+	for _, prior := range []string{"gaussian(100, 30)", "lognormal(100, 1.2)"} {
+		set := []string{"model.parameters.b={value: 100, fixed: true, range: [90, .inf], prior: '" + prior + "'}", "model.measurements.n.observed=260"}
+		exact, _ := run(t, study, append(set, "study.toys=exact")...).value("p0")
+		run(t, study, append(set, "study.precision=0.05")...).near("p0", exact, 0)
+	}
+}
+
+func TestMeanLengthsForACountAreTheSumOverItsIntervals(t *testing.T) {
+	slow(t)
+	want := 0.0
+	for n := range 16 {
+		upper, _ := run(t, counting+"study: {kind: interval, level: 0.9, methods: [cls], toys: exact}", fmt.Sprint("model.measurements.n.observed=", n)).value("methods.cls.upper")
+		want += poisson(float64(n), 3) * upper
+	}
+	run(t, counting+"study: {kind: coverage, truth: {s: 0}, level: 0.9, methods: [cls], length: true, toys: exact}").near("points.0.methods.cls.length", want, 0)
+}
+
+func TestTheAsymptoticLawIgnoresABoundThatIsFarForTheData(t *testing.T) {
+	s := run(t, `model:
+  parameters: {l: {value: 0, range: [-3, 3]}}
+  measurements: {n: {follows: poisson(10^l + 3), observed: 12}}
+study: {kind: significance, h0: {l: -3}, toys: exact}`)
+	z, _ := s.value("asymptotic.z0")
+	s.near("asymptotic.p0", normalTail(z), 1e-12)
+}
+
+// The median of N events from exp(-|x|/b) has the error b/√N.
+func TestACuspHasAnError(t *testing.T) {
+	s := run(t, `model:
+  parameters: {a: {value: 0.3}}
+  channels: {c: {observables: {x: {range: [-1, 1]}}, events: 900, shape: exp(-abs(x - a) / 0.03)}}
+study: {kind: pulls, toys: 40}`)
+	s.near("points.0.parameters.a.mean_error", 1e-3, 3e-5)
+}
+
+func TestAWeakPeakIsSoughtFromOtherStarts(t *testing.T) {
+	slow(t)
+	s := run(t, `model:
+  parameters: {ns: {value: 100, range: [0, .inf]}, nb: {value: 2e4}, m: {value: 5.28, range: [5.03, 5.53]}, w: {value: 0.01, range: [0.0025, 0.04]}}
+  channels: {c: {observables: {x: {range: [5, 5.6]}}, samples: {s: {yield: ns, shape: "gaussian(x, m, w)"}, b: {yield: nb, shape: "exponential(x, -2)"}}}}
+study: {kind: pulls, toys: 2}`)
+	if starts, _ := s.value("further_starts"); starts == 0 {
+		t.Error("the pilot met no second minimum")
+	}
+}
