@@ -54,7 +54,8 @@ type Job struct {
 
 	approach approach
 	ceiling  float64 // what the NLL behind stiffer walls should stay below
-	optional bool    // one of several starts, and not worth rescuing
+	standIn  *Job
+	rival    *Job // of a fit from a further start, which is not worth rescuing: the fit from the first
 }
 
 // Problem is a model's compiled likelihood. It may be shared.
@@ -168,9 +169,9 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 	}
 	rescue := f.queue[:0]
 	trouble := func(i int, behindWall bool) {
-		if job := &jobs[i]; job.optional && behindWall {
+		if job := &jobs[i]; job.rival != nil && behindWall {
 			job.Status = Stalled
-		} else if !job.optional && (behindWall || job.Status != Converged) {
+		} else if job.rival == nil && (behindWall || job.Status != Converged) {
 			if rescue = append(rescue, job); f.hasWalls && !f.plain().walled || job.Status == Impossible {
 				copy(job.X, f.origins[i*n:][:n])
 			}

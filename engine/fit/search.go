@@ -14,24 +14,26 @@ func (f *Fitter) search(ref *Reference, jobs []Job) {
 	for _, c := range f.Model.Choices {
 		combinations *= len(c.Shapes)
 	}
-	each := combinations * (1 + f.Starts)
 	f.variants.Reset()
-	variants := f.variants.Jobs(each * len(jobs))
+	first, further := f.variants.Jobs(combinations*len(jobs)), f.variants.Jobs(combinations*f.Starts*len(jobs))
 	for _, job := range jobs {
-		for v := range each {
-			variant := Job{Data: job.Data, X: f.variants.Copy(job.X), Held: job.Held, optional: v >= combinations}
-			f.choose(&variant, v%combinations)
-			if variant.optional {
-				f.displace(ref, variant.X, variant.Held, v/combinations, 1)
+		for v := range combinations * (1 + f.Starts) {
+			variant := Job{Data: job.Data, X: f.variants.Copy(job.X), Held: job.Held}
+			if f.choose(&variant, v%combinations); v < combinations {
+				first = append(first, variant)
+				continue
 			}
-			variants = append(variants, variant)
+			f.displace(ref, variant.X, variant.Held, v/combinations, 1)
+			variant.rival = &first[len(first)-combinations+v%combinations]
+			further = append(further, variant)
 		}
 	}
-	f.minimise(ref, variants)
+	f.minimise(ref, first)
+	f.minimise(ref, further)
 	winners := f.variants.Jobs(len(jobs))
 	var wanted []*Job
 	for i := range jobs {
-		best := f.pick(variants[i*each:][:each], combinations)
+		best := f.pick(first[i*combinations:][:combinations], further[i*combinations*f.Starts:][:combinations*f.Starts])
 		job := &jobs[i]
 		job.NLL, job.Status, job.OnBound = best.NLL, best.Status, best.OnBound
 		if copy(job.X, best.X); job.Errors != nil {
@@ -55,23 +57,39 @@ func (f *Fitter) choose(job *Job, combination int) {
 }
 
 // pick returns the lowest of one job's variants, with the penalties of its shapes added.
-func (f *Fitter) pick(variants []Job, combinations int) *Job {
-	best := &variants[0]
-	for v := range variants {
-		job := &variants[v]
-		for _, c := range f.Model.Choices {
-			job.NLL += c.Penalty[int(job.X[c.Parameter])]
-		}
-		// Within the tolerance the earlier start stands, so that equal minima are not mixed.
-		if lower := job.NLL < best.NLL-Lower; job.Status == Converged && (lower || best.Status != Converged && job.NLL < best.NLL+Lower) {
-			if best = job; lower {
-				f.Deepest = max(f.Deepest, v/combinations)
+func (f *Fitter) pick(first, further []Job) *Job {
+	best := &first[0]
+	for k, variants := range [...][]Job{first, further} {
+		for v := range variants {
+			job := &variants[v]
+			for _, c := range f.Model.Choices {
+				job.NLL += c.Penalty[int(job.X[c.Parameter])]
 			}
-		} else if lower && !job.optional {
-			best = job
+			// Within the tolerance the earlier start stands, so that equal minima are not mixed.
+			if lower := job.NLL < best.NLL-Lower; job.Status == Converged && (lower || best.Status != Converged && job.NLL < best.NLL+Lower) {
+				if best = job; lower {
+					f.Deepest = max(f.Deepest, k+v/len(first))
+				}
+			} else if lower && job.rival == nil {
+				best = job
+			}
 		}
 	}
 	return best
+}
+
+// rejoins reports whether a fit from a further start is running into the minimum that the first start has found.
+func (job *Job) rejoins(ref *Reference) bool {
+	const near = 0.2 // errors
+	if job.rival == nil || job.rival.Status != Converged || !(job.rival.NLL-Lower < job.NLL && job.NLL < job.rival.NLL+near*near) {
+		return false
+	}
+	distance := 0.0
+	for i, curvature := range ref.curvature {
+		d := job.X[i] - job.rival.X[i]
+		distance += d * d * curvature
+	}
+	return distance < near*near
 }
 
 // displace moves x to start number k. Odd starts lie about an error away. Even ones
