@@ -187,7 +187,7 @@ func (s *solver) advance(ref *Reference, i int, stiffness float64) bool {
 			s.finish(ref, i, stiffness)
 		}
 		return false
-	case s.exhausted(l) || l.job.rejoins(ref):
+	case s.exhausted(l) || l.job.rejoins(ref) || l.job.mirrorEnds(l.decrease):
 		return false
 	}
 	if l.length, l.retreated = 1, false; l.least <= flat {

@@ -54,6 +54,7 @@ type Job struct {
 
 	approach approach
 	ceiling  float64 // what the NLL behind stiffer walls should stay below
+	moved    move
 	standIn  *Job
 	rival    *Job // of a fit from a further start, which is not worth rescuing: the fit from the first
 }
@@ -66,6 +67,7 @@ type Problem struct {
 	value             func() *program.Program // the walls, the errors of quadrature and the NLL
 	guard             func() *program.Program // the first two alone, which need no events; nil if both are zero
 	hasWalls, hasRows bool
+	bends             func() []models.Bend
 	gradient          func() *program.Program
 }
 
@@ -78,6 +80,7 @@ func NewProblem(m *models.Model) *Problem {
 	}
 	p.plain = sync.OnceValue(func() *objective { return p.newObjective(false) })
 	p.walled = sync.OnceValue(func() *objective { return p.newObjective(true) })
+	p.bends = sync.OnceValue(m.Bends)
 	p.hasRows = slices.ContainsFunc(m.Channels, func(c *models.Channel) bool { return !c.Template })
 	p.gradient = sync.OnceValue(func() *program.Program {
 		f, x := p.function(false)
@@ -112,13 +115,13 @@ type Fitter struct {
 	// Trace, if set, sees each point that is tried.
 	Trace func(x []float64, nll float64)
 
-	solvers                   [2]*solver // without and with the walls
-	values, guards, gradients *program.Machine
-	predictor                 *models.Predictor
-	condenser                 models.Condenser
-	origins                   []float64
-	variants, spare           Arena
-	queue, scored, standIns   []*Job
+	solvers                           [2]*solver // without and with the walls
+	values, guards, gradients         *program.Machine
+	predictor                         *models.Predictor
+	condenser                         models.Condenser
+	origins                           []float64
+	variants, spare                   Arena
+	queue, scored, standIns, mirrored []*Job
 }
 
 // NewFitter returns a fitter.
@@ -145,7 +148,7 @@ func (f *Fitter) solver(walled bool) *solver {
 
 // Fit minimises each job. A job's result does not depend on the other jobs.
 func (f *Fitter) Fit(ref *Reference, jobs []Job) {
-	if f.Starts == 0 && len(f.Model.Choices) == 0 {
+	if f.Starts == 0 && len(f.Model.Choices)+len(ref.bends) == 0 {
 		f.minimise(ref, jobs)
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"toymc/internal/vec"
+	"toymc/models"
 )
 
 // Reference is what fits near one set of parameter values learn from the Asimov data there. It may be shared.
@@ -19,8 +20,9 @@ type Reference struct {
 
 	curvature []float64 // 1/Scale²
 	factor    ldl
-	sparse    bool  // many counts are small
-	regular   bool  // fits begin at the Asimov minimum, and every parameter has an error there
+	sparse    bool // many counts are small
+	regular   bool // fits begin at the Asimov minimum, and every parameter has an error there
+	bends     []models.Bend
 	cells     []int // of a stand-in, in each channel; nil if there is no gain in one
 	inverse   func() (*vec.Tape, []float64)
 }
@@ -61,6 +63,7 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 	for i, x := range theta[:n] {
 		r.Weak = r.Weak || f.hasRows && !(min(math.Abs(x), x-f.low[i], f.high[i]-x) > 5*r.Error[i])
 	}
+	r.bends = f.sharpest(r)
 	small := 0
 	for i, x := range f.Model.Measurements {
 		if x.Law.Discrete() && asimov.Values[i] < 10 {

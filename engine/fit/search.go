@@ -29,6 +29,7 @@ func (f *Fitter) search(ref *Reference, jobs []Job) {
 		}
 	}
 	f.minimise(ref, first)
+	f.mirror(ref, first)
 	f.minimise(ref, further)
 	winners := f.variants.Jobs(len(jobs))
 	var wanted []*Job
