@@ -1,5 +1,5 @@
 # Feldman–Cousins with a profiled background is no longer exact. This scan over the signal and the
-# background shows how near it comes: toys within toys, with the inner ones shared.
+# background shows how near it comes: each toy is tested at its own fit of the background.
 title: Coverage of the profiled Feldman–Cousins interval
 model:
   parameters:

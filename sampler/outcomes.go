@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"toymc/models"
 )
 
@@ -169,4 +171,36 @@ func (o *Outcomes) fill(index int64, d *models.Data, weights []float64) []float6
 		}
 	}
 	return weights
+}
+
+// Index returns the index of the outcome that d is, or -1 if it is not listed.
+func (o *Outcomes) Index(d *models.Data) (index int64) {
+	values := slices.Clip(d.Values)
+	for _, c := range o.model.Channels {
+		if !c.Template {
+			values = append(values, d.Counts(c)...)
+		}
+	}
+	for i, c := range slices.Backward(o.counts) {
+		k := values[i] - float64(c.first)
+		if !(0 <= k && k < float64(c.size)) || k != math.Floor(k) {
+			return -1
+		}
+		index = index*int64(c.size) + int64(k)
+	}
+	return index
+}
+
+// Probabilities returns that of each outcome, given what the model predicts. It reuses a buffer.
+func (o *Outcomes) Probabilities(p *models.Prediction, buffer []float64) []float64 {
+	all, filled := slices.Grow(buffer[:0], int(o.Count))[:o.Count], 1
+	all[0] = 1
+	for i, law := range countLaws(o.model, p) {
+		law.mean = max(law.mean, 0)
+		for k := o.counts[i].size - 1; k >= 0; k-- {
+			floats.ScaleTo(all[k*filled:][:filled], math.Exp(law.logProbability(float64(o.counts[i].first+k))), all[:filled])
+		}
+		filled *= o.counts[i].size
+	}
+	return all
 }

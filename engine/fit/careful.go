@@ -31,6 +31,9 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 			job.Status = Converged
 		}
 	}
+	if job.Status == Converged && s.unresolved(ref, job, stiffness, gradient, kinks) {
+		job.Status = Stalled
+	}
 	for i, x := range job.X[:s.n] {
 		job.OnBound = job.OnBound || !slices.Contains(job.Held, i) && (x <= s.fitter.low[i] || x >= s.fitter.high[i])
 		if !(math.Abs(x-ref.Start[i]) < 1e12*ref.Scale[i]) {
@@ -42,6 +45,19 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 		s.secants(job, ref.Scale)
 		s.errors(ref, job)
 	}
+}
+
+// unresolved reports whether the likelihood still falls along a valley that is too narrow for double precision to follow.
+func (s *solver) unresolved(ref *Reference, job *Job, stiffness float64, gradient []float64, kinks []int) bool {
+	s.derivatives(job, stiffness, gradient)
+	if s.factor.factorise(s.matrix, ref.curvature, 0, func(i int) bool {
+		return slices.Contains(job.Held, i) || slices.Contains(kinks, i) || s.fitter.pressed(i, job.X[i], gradient[i]) || s.matrix[i*s.n+i] < 1e-6*ref.curvature[i]
+	}) || s.factor.worst >= 0 || len(kinks) > 0 {
+		return false
+	}
+	step := slices.Clone(gradient)
+	s.factor.solve(step)
+	return floats.Dot(step, gradient) > 1e-5
 }
 
 // best moves the job to the lowest of the points if that is lower, and returns all their values.

@@ -223,7 +223,7 @@ func (f *Fitter) Evaluate(jobs []Job) {
 		f.values = f.value().NewMachine()
 	}
 	f.inspect(f.values, len(jobs), func(i int) *Job { return &jobs[i] }, func(i, lane int, walls float64) {
-		if jobs[i].NLL = f.values.Output(2)[lane]; !(jobs[i].NLL < math.Inf(1)) || walls > models.WallGive {
+		if jobs[i].NLL = f.values.Output(2)[lane] + f.penalty(jobs[i].X); !(jobs[i].NLL < math.Inf(1)) || walls > models.WallGive {
 			jobs[i].NLL, jobs[i].Status = math.Inf(1), Impossible
 		}
 	})

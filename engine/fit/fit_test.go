@@ -256,3 +256,16 @@ func benchmarkShape(b *testing.B, s modeltest.Shape) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/events, "ns/event")
 }
+
+// Both variations raise the count, so an excess has a minimum on each side. The fit starts beside the higher one.
+func TestAOneSidedSystematicIsTriedFromBothSides(t *testing.T) {
+	job := fitObserved(t, `parameters: {shift: {value: 0, start: 0.5}}
+channels:
+  c:
+    observables: {x: {edges: [0, 1]}}
+    samples: {all: {template: [100], systematics: {shift: {up: [115], down: [120]}}}}
+    data: {counts: [140]}`, 0)
+	if job.X[0] > -1 {
+		t.Errorf("the fit ends at %v", job.X)
+	}
+}

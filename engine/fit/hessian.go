@@ -85,6 +85,7 @@ func (s *solver) secants(job *Job, scale []float64) {
 // errors inverts the solver's matrix into the job's errors. It takes the full
 // Hessian, on a bound too; only if that is not positive definite are the
 // parameters on a bound, and those that nothing depends on there, left out.
+// Parameters that are determined only in a combination get no error, and the others keep theirs.
 func (s *solver) errors(ref *Reference, job *Job) {
 	held := func(i int) bool { return slices.Contains(job.Held, i) }
 	definite := s.factor.factorise(s.matrix, ref.curvature, 0, held)
@@ -99,11 +100,11 @@ func (s *solver) errors(ref *Reference, job *Job) {
 	for i := range job.Covariance {
 		job.Covariance[i] = math.NaN()
 	}
-	if !definite {
+	if !definite && s.factor.worst >= 0 {
 		return
 	}
 	for k, i := range s.factor.order {
-		if job.Errors[i] = math.Sqrt(s.factor.variance(k)); job.Covariance != nil {
+		if job.Errors[i] = math.Sqrt(s.factor.variance(k)); job.Covariance != nil && !math.IsNaN(job.Errors[i]) {
 			row := job.Covariance[i*s.n:][:s.n]
 			clear(row)
 			row[i] = 1

@@ -13,7 +13,8 @@ type ldl struct {
 	order   []int     // the rows that take part, in the order of elimination
 	upper   []float64 // Lᵀ
 	pivots  []float64 // made positive
-	worst   int       // the position of the most negative pivot, or -1
+	worst   int       // the position of the most negative pivot, or -1 if none is below rounding
+	null    []int     // the positions of the pivots that are zero within rounding
 	scratch []float64
 }
 
@@ -35,15 +36,17 @@ func (f *ldl) factorise(matrix, curvature []float64, damping float64, skip func(
 		}
 		f.upper[k*n+k] += damping * curvature[i]
 	}
-	definite, lowest := true, 0.0
-	f.worst = -1
+	definite, lowest := true, -flat
+	f.worst, f.null = -1, f.null[:0]
 	for k, i := range f.order {
 		row := f.upper[k*n:][:n]
 		if relative := row[k] / curvature[i]; !(relative > flat) {
 			if definite = false; relative < lowest {
 				f.worst, lowest = k, relative
 			}
-			row[k] = max(math.Abs(row[k]), curvature[i])
+			if row[k] = max(math.Abs(row[k]), curvature[i]); relative >= -flat {
+				row[k], f.null = flat*curvature[i], append(f.null, k)
+			}
 		}
 		f.pivots[k] = row[k]
 		for l := k + 1; l < n; l++ {
@@ -87,7 +90,7 @@ func (f *ldl) solve(v []float64) {
 	f.backward(v)
 }
 
-// variance returns the diagonal element of the inverse at position k.
+// variance returns the diagonal element of the inverse at position k, or NaN if a null pivot has a part in it.
 func (f *ldl) variance(k int) (sum float64) {
 	clear(f.scratch[k:])
 	f.scratch[k] = 1
@@ -95,6 +98,11 @@ func (f *ldl) variance(k int) (sum float64) {
 	for l := k; l < len(f.scratch); l++ {
 		if y := f.scratch[l]; y != 0 {
 			sum += y * y / f.pivots[l]
+		}
+	}
+	for _, l := range f.null {
+		if l >= k && f.scratch[l]*f.scratch[l]/f.pivots[l] > 0.01*sum {
+			return math.NaN()
 		}
 	}
 	return sum

@@ -44,7 +44,7 @@ func (p *Problem) newtonStep(g *graph.Graph, x, gradient []node, hessian [][]nod
 		i := order[k]
 		free, curvature := p.moves(x[i], gradient[i], g.Input(first+i, graph.PerStep)), g.Input(first+n+i, graph.PerStep)
 		least = least.Min(free.Select(pivot.Div(curvature), g.Const(1)))
-		return free.Select(pivot.Abs().Max(curvature.Scale(flat/1000)).Recip(), zero) // it follows a plateau far out
+		return free.Select(pivot.Abs().Max(curvature.Scale(flat)).Recip(), zero)
 	}, zero)
 	if decrease == nil {
 		return nil

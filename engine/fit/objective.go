@@ -28,7 +28,7 @@ type objective struct {
 }
 
 // flat is the share of its Asimov value below which a curvature counts as none.
-const flat = 1e-9
+const flat = 1e-12
 
 // function returns a private copy of the objective, and of the free parameters.
 func (p *Problem) function(walled bool) (f node, x []node) {

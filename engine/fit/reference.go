@@ -11,10 +11,11 @@ import (
 
 // Reference is what fits near one set of parameter values learn from the Asimov data there. It may be shared.
 type Reference struct {
-	Start []float64 // where fits begin
-	Scale []float64 // each free parameter's error with the others fixed, or a typical size if it has none
-	Error []float64 // and with the others free: the minimum variance bound; NaN if there is none
-	Flat  []bool    // the parameter has no curvature, or so little that its range sets its Scale
+	Start   []float64 // where fits begin
+	Scale   []float64 // each free parameter's error with the others fixed, or a typical size if it has none
+	Error   []float64 // and with the others free: the minimum variance bound; NaN if there is none
+	Flat    []bool    // the parameter has no curvature, or so little that its range sets its Scale
+	Tangled []string  // the parameters that have curvature but no error, since only a combination of them is determined
 	// Weak says that the model has shapes, and a parameter that is compatible with zero or a bound. Toys often have several minima then.
 	Weak bool
 
@@ -56,6 +57,11 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 		}
 	}
 	s.errors(r, &Job{X: theta, Errors: r.Error})
+	for i, p := range f.Model.Parameters[:n] {
+		if math.IsNaN(r.Error[i]) && !r.Flat[i] && s.factor.worst < 0 && slices.Contains(s.factor.order, i) {
+			r.Tangled = append(r.Tangled, p.Name)
+		}
+	}
 	for damping := 0.0; !r.factor.factorise(s.matrix, r.curvature, damping, func(int) bool { return false }) && damping < 10; {
 		damping = max(1e-2, 10*damping)
 	}

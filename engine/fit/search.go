@@ -57,15 +57,21 @@ func (f *Fitter) choose(job *Job, combination int) {
 	}
 }
 
+// penalty returns what the shapes chosen in x add to the NLL.
+func (p *Problem) penalty(x []float64) (sum float64) {
+	for _, c := range p.Model.Choices {
+		sum += c.Penalty[int(x[c.Parameter])]
+	}
+	return sum
+}
+
 // pick returns the lowest of one job's variants, with the penalties of its shapes added.
 func (f *Fitter) pick(first, further []Job) *Job {
 	best := &first[0]
 	for k, variants := range [...][]Job{first, further} {
 		for v := range variants {
 			job := &variants[v]
-			for _, c := range f.Model.Choices {
-				job.NLL += c.Penalty[int(job.X[c.Parameter])]
-			}
+			job.NLL += f.penalty(job.X)
 			// Within the tolerance the earlier start stands, so that equal minima are not mixed.
 			if lower := job.NLL < best.NLL-Lower; job.Status == Converged && (lower || best.Status != Converged && job.NLL < best.NLL+Lower) {
 				if best = job; lower {

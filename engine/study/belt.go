@@ -91,7 +91,18 @@ func (c *construction) newChart(role string, grid []hypothesis, keep int, best *
 		}
 	}
 	var ensembles []*toys.Ensemble
-	for chunk := range slices.Chunk(grid, surveyChunk) {
+	// Values at which the model is not valid are rejected, with no toys.
+	valid, place, places := []hypothesis{}, slices.Repeat([]int{-1}, len(grid)), map[[2]float64]int{}
+	for j, h := range grid {
+		if len(c.tests()) == 0 || len(c.interest) == 1 {
+			valid, place[j] = append(valid, h), j
+		} else if known, repeated := places[[2]float64(h.value)]; repeated {
+			place[j] = known
+		} else if c.valid(h) {
+			valid, place[j], places[[2]float64(h.value)] = append(valid, h), len(valid), len(valid)
+		}
+	}
+	for chunk := range slices.Chunk(valid, surveyChunk) {
 		if len(c.tests()) == 0 {
 			break
 		}
@@ -106,9 +117,16 @@ func (c *construction) newChart(role string, grid []hypothesis, keep int, best *
 	}
 	for k, m := range c.methods {
 		for j := 0; j < len(grid) && c.seen() != nil && (m.tests != nil || m.pValue != nil); j++ {
+			if place[j] < 0 {
+				out.pValues[k] = append(out.pValues[k], result.Estimate{})
+				continue
+			}
 			if m.tests != nil {
-				s := out.surveys[j/surveyChunk]
-				out.pValues[k] = append(out.pValues[k], c.trust("a p-value of "+m.name, s.Ensemble, s.pValue(j%surveyChunk, k)))
+				s := out.surveys[place[j]/surveyChunk]
+				p := s.pValue(place[j]%surveyChunk, k)
+				if out.pValues[k] = append(out.pValues[k], p); p.Range != nil && p.Range[1] > (1-m.level)/2 {
+					c.trust("a p-value of "+m.name, s.Ensemble, p)
+				}
 				continue
 			}
 			p := []float64{0}
@@ -178,79 +196,4 @@ func beltFigure(m method, band result.Series, x, y string, observed float64) res
 	return result.Figure{Name: "belt-" + m.name, Title: fmt.Sprintf("The %s confidence belt of %s", result.Percent(m.level), m.name),
 		Caption: "The interval is where the observed line lies in the belt.", X: result.Axis{Label: "True " + x},
 		Panel: result.Panel{Y: result.Axis{Label: y}, Series: []result.Series{band}, Marks: []result.Mark{{Label: "observed", At: observed}}}}
-}
-
-// region tests a grid of two parameters.
-func (c *construction) region(best *fit.Job) error {
-	if c.seen() == nil {
-		return c.At("parameter").Errorf("a region would reveal the blind parameter; unblind it, or study the `coverage`")
-	}
-	r := fitted{fitting: c.fitting, Job: best}
-	r.edges = c.fitting.edges(c.batch(c.careful, best.Data), []fit.Job{*best}, c.interest, 1)
-	reach := 0.0
-	for _, m := range c.methods {
-		reach = max(reach, math.Sqrt(chiSquareQuantile(m.level, 2))+1)
-	}
-	axes, err := [][]float64{r.around(c.interest[0], reach, 2*surveyChunk), r.around(c.interest[1], reach, 2*surveyChunk)}, error(nil)
-	if len(c.Belt) > 0 {
-		if axes, err = c.beltGrid(); err != nil {
-			return err
-		}
-	}
-	c.searchPoints = len(axes[0]) * len(axes[1])
-	chart, err := c.newChart("main", product(c.interest, axes), onlyPValues, best)
-	if err != nil {
-		return err
-	}
-	names := []string{c.model.Parameters[c.interest[0]].Name, c.model.Parameters[c.interest[1]].Name}
-	c.table("region", fmt.Sprintf("The extent of the region in %s and %s", names[0], names[1]), "It is interpolated on the grid.", "method", "level", "parameter", "lower", "upper")
-	methods := result.Object{}
-	for k, m := range c.methods {
-		extent, points := result.Object{}, []result.Object{}
-		for j, h := range chart.grid {
-			points = append(points, result.Of("at", h.value, "p", chart.pValues[k][j], "accepted", chart.pValues[k][j].Value > 1-m.level))
-		}
-		for axis, name := range names {
-			low, high := c.extent(m, axes, chart.pValues[k], axis)
-			extent = extent.With(name, []float64{low, high})
-			c.row(m.name, result.Percent(m.level), name, result.Within(low, high-low), result.Within(high, high-low))
-		}
-		methods = methods.With(m.name, result.Of("level", m.level, "extent", extent, "region", points))
-		picture := gridMap("1 − CL", axes, func(j int) float64 { return chart.pValues[k][j].Value })
-		picture.Contours = []result.Contour{{Label: result.Percent(m.level) + " region", Level: 1 - m.level}}
-		c.figure(c.regionFigure("region-"+m.name, "The confidence region by "+m.name, "", c.interest, best.X, picture))
-	}
-	c.note("parameter", names, "estimate", []float64{best.X[c.interest[0]], best.X[c.interest[1]]}, "methods", methods)
-	c.answer = fmt.Sprintf("The %s region in %s and %s by %s lies about the best fit (%.4g, %.4g); it was tested on a grid of %d points.",
-		result.Percent(c.methods[0].level), names[0], names[1], c.methods[0].name, best.X[c.interest[0]], best.X[c.interest[1]], len(chart.grid))
-	return nil
-}
-
-// extent returns how far a region reaches along one axis. It warns if the grid, and not the range, ends it.
-func (c *construction) extent(m method, axes [][]float64, pValues []result.Estimate, axis int) (low, high float64) {
-	x := c.model.Parameters[c.interest[axis]]
-	t := trace{}
-	for i, value := range axes[axis] {
-		most := 1e-300
-		for j := range axes[1-axis] {
-			most = max(most, nanAs(pValues[[]int{i*len(axes[1]) + j, j*len(axes[1]) + i}[axis]].Value, 0))
-		}
-		t.margins = append(t.margins, margin{x: value, value: math.Sqrt(-math.Log(1-m.level)) - math.Sqrt(-math.Log(most))})
-	}
-	var ends []float64
-	for _, z := range t.zones() {
-		ends = append(ends, t.crossing(z, true).Value)
-	}
-	for _, end := range []margin{t.margins[0], t.margins[len(t.margins)-1]} {
-		if end.value <= 0 {
-			continue
-		}
-		if ends = append(ends, end.x); x.Low < end.x && end.x < x.High {
-			c.warn("The %s region reaches the end of the grid in %s; widen it with `belt`.", m.name, x.Name)
-		}
-	}
-	if len(ends) == 0 {
-		return math.NaN(), math.NaN()
-	}
-	return slices.Min(ends), slices.Max(ends)
 }

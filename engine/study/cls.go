@@ -56,9 +56,8 @@ func (c *construction) calibration() string {
 
 // qTilde returns q̃ for one toy of a batch.
 func (c *construction) qTilde(b *toys.Batch, free []fit.Job, toy int, value float64) float64 {
-	one := &toys.Batch{Worker: b.Worker, Toys: b.Toys[toy:][:1], Status: b.Status[toy:][:1], OnBound: b.OnBound[toy:][:1]}
 	out := []float64{0}
-	statistic{fitting: c.fitting, name: "qtilde"}.against(one, free[toy:][:1], c.at(value), nil, out)
+	statistic{fitting: c.fitting, name: "qtilde"}.against(b.Only(toy), free[toy:][:1], c.at(value), nil, out)
 	return out[0]
 }
 

@@ -180,8 +180,7 @@ func (r consistencyStudy) report(e *toys.Ensemble) {
 		r.row("first: "+r.analyses[0].name, result.PlusMinus(r.analyses[0].observed, first.Value))
 		r.row("second: "+r.analyses[1].name, result.PlusMinus(r.analyses[1].observed, second.Value))
 	}
-	r.note("difference", r.difference, "mean_difference", mean, "spread", spread, "correlation", rho, "p", p, "checks", checks, "p_any_check", anyOf,
-		"unknown_correlation", result.Of("spread", []float64{narrow, wide}, "p", bounds))
+	r.note("difference", r.difference, "mean_difference", mean, "spread", spread, "correlation", rho, "p", p, "checks", checks, "p_any_check", anyOf)
 	r.row("difference, second − first", r.difference)
 	r.row("its mean over the toys", mean)
 	r.row("its spread", spread)
@@ -190,7 +189,10 @@ func (r consistencyStudy) report(e *toys.Ensemble) {
 	if checks > 1 {
 		r.row(fmt.Sprintf("p that any of %g independent checks is as bad", checks), anyOf)
 	}
-	r.row("p if the correlation were unknown", fmt.Sprintf("%.2g to %.2g", bounds[0], bounds[1]))
+	if !r.blind { // they give the two errors, and the error of a count gives the count
+		r.note("unknown_correlation", result.Of("spread", []float64{narrow, wide}, "p", bounds))
+		r.row("p if the correlation were unknown", fmt.Sprintf("%.2g to %.2g", bounds[0], bounds[1]))
+	}
 	r.answer = fmt.Sprintf("The two analyses differ by %s; if both are right, a difference at least that large, of either sign, has the probability %s.",
 		result.PlusMinus(r.difference, spread.Value), p)
 	r.trends = append(r.trends, trend{figure: "p-value", title: "The consistency of the analyses", y: result.Axis{Label: "p-value", Log: true}, series: "toys", value: p})

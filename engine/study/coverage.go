@@ -165,6 +165,9 @@ func (r *coverageStudy) report() {
 		} else {
 			coverage, below, above = r.calibrated.coverage(k)
 		}
+		if lost := 1 - coverage.Value - below.Value - above.Value; m.wants&withErrors != 0 && len(r.interest) == 1 && lost > 0.01 {
+			r.warn("In over 1%% of the toys of some point the Hessian gives no error, so %s has no interval; those count as misses.", m.name)
+		}
 		coverage = r.trust("the coverage of "+m.name, r.main, coverage)
 		fields, row := result.Of("level", m.level, "coverage", coverage, "below", below, "above", above), []any{m.name, result.Percent(m.level), coverage, below, above, ""}
 		if m.name == "likelihood" {

@@ -12,33 +12,29 @@ type anchor struct{ own, null []float64 }
 
 const mostAnchors = 16
 
-// conditionalFits returns the anchor of each toy of a pilot, and its rows: the orderings, then the estimate.
-func (r *coverageStudy) conditionalFits(d draw) ([]anchor, *toys.Rows, error) {
+// conditionalFits returns the anchor of each toy of a pilot.
+func (r *coverageStudy) conditionalFits(d draw) ([]anchor, error) {
 	d.role = "anchors"
 	e, err := r.ensemble(d)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	tests := r.tests()
-	e.Columns = make([]string, len(tests)+1)
 	var anchors []anchor
 	e.Measure = func(b *toys.Batch) error { // one worker runs a sample, in order
-		free := r.order(b, r.freeFits(b), tests, []hypothesis{r.truth}, func(_, k int) []float64 { return b.Columns[k] })
 		own := r.fitting.fit(b, r.truth, 0)
 		null := own
-		if needsNull(tests) {
+		if needsNull(r.tests()) {
 			null = r.fitting.fit(b, r.at(noSignal), 0)
 		}
 		for i := range own {
-			b.Columns[len(tests)][i] = free[i].X[r.interest[0]]
 			if anchors = append(anchors, anchor{}); own[i].Status == fit.Converged && null[i].Status <= fit.Impossible {
 				anchors[len(anchors)-1] = anchor{slices.Clone(own[i].X), slices.Clone(null[i].X)}
 			}
 		}
 		return nil
 	}
-	rows, err := r.sample(e)
-	return anchors, rows, err
+	_, err = r.sample(e)
+	return anchors, err
 }
 
 func (r *coverageStudy) distance(a, b []float64) (sum float64) {

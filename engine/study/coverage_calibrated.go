@@ -42,18 +42,20 @@ func (r *coverageStudy) planCalibrated(d draw) error {
 			return err
 		}
 	}
-	if r.profiles() && r.exact() {
-		return r.planExact(d)
-	}
 	anchors := []anchor{{d.hypotheses[0], r.at(noSignal).on(d.hypotheses[0])}}
 	if r.profiles() {
 		d.toys = 256
-		all, _, err := r.conditionalFits(d)
+		all, err := r.conditionalFits(d)
 		if err != nil {
 			return err
 		}
 		if chosen := r.chooseAnchors(all); chosen != nil {
 			anchors = chosen
+		}
+		if r.exact() || r.model.FewCounts() {
+			if done, err := r.planSummed(anchors); done || err != nil {
+				return err
+			}
 		}
 	}
 	tests := r.tests()

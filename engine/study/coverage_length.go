@@ -12,23 +12,25 @@ import (
 
 // planLengths builds a belt around the truth, at the true nuisance parameters, and reads each toy's interval off it.
 func (r *coverageStudy) planLengths() error {
+	const reach = 8 // standard deviations
 	data, err := r.asimov(r.quick, r.fitting.ref.Start)
 	if err != nil {
 		return err
 	}
 	b := r.batch(r.quick, data)
-	edges := r.fitting.edges(b, r.fitting.fit(b, hypothesis{}, 0), r.interest, 64)
-	if math.IsInf(edges[1].Value-edges[0].Value, 0) {
+	best := r.fitting.fit(b, hypothesis{}, 0)
+	if edges := r.fitting.edges(b, best, r.interest, reach*reach); math.IsInf(edges[1].Value-edges[0].Value, 0) {
 		return r.At("length").Errorf("the data do not bound %s, so its intervals have no length; give it a finite range", r.model.Parameters[r.interest[0]].Name)
 	}
-	x, count := equalSteps(edges[0].Value, edges[1].Value, 64), int64(40000)
+	steps, count := 80, int64(40000)
 	if r.exact() {
-		x, count = equalSteps(edges[0].Value, edges[1].Value, 1024), r.count()
+		steps, count = 1024, r.count()
 	} else if r.model.FewCounts() {
-		x = equalSteps(edges[0].Value, edges[1].Value, 128)
+		steps = 128
 	}
+	x := stepsAlong(r.landmarks(r.fitting, &best[0], r.interest[0], 0.25, reach), steps)
 	if r.model.FewCounts() { // each outcome's interval ends anywhere within a step
-		r.lengthError = (x[1] - x[0]) / math.Sqrt(12)
+		r.lengthError = (x[steps/2] - x[steps/2-1]) / math.Sqrt(12)
 	}
 	grid, tests := product(r.interest, [][]float64{x}), r.tests()
 	s, err := r.newSurvey(fmt.Sprint("lengths at ", r.describe(r.truth)), grid, count, withDistributions)

@@ -78,7 +78,7 @@ func (p *point) ensemble(d draw) (*toys.Ensemble, error) {
 			for i, x := range p.model.Parameters {
 				if k := g.Index(x.Name); k >= 0 && (theta[i] != p.theta[i] || slices.Contains(d.declared.index, i)) {
 					origin[k] = theta[i]
-				} else if k < 0 && slices.Contains(d.declared.index, i) {
+				} else if k < 0 && slices.Contains(d.declared.index, i) && !slices.ContainsFunc(g.Constants, func(c models.Parameter) bool { return c.Name == x.Name && c.Value == theta[i] }) {
 					return nil, p.At("generate").Errorf("this study sets %s in its toys, so the model under `generate` needs a parameter of that name", x.Name)
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"toymc/engine/fit"
 	"toymc/engine/toys"
@@ -32,6 +33,9 @@ func (p *point) fittingOf(x *experiment, theta []float64) (fitting, error) {
 	}
 	ref, err := p.quick.Fitter(x.problem).Reference(theta)
 	p.reference, p.referenceOf, p.referenceAt = ref, x, slices.Clone(theta)
+	if err == nil && ref.Tangled != nil && x == p.experiment && !x.blind {
+		p.warn("The data determine %s only in a combination, as far as double precision can tell, so they get no errors; fix one, or centre the variable of a polynomial.", strings.Join(ref.Tangled[:min(len(ref.Tangled), 6)], ", "))
+	}
 	p.weak = p.weak || err == nil && ref.Weak
 	return fitting{x, ref}, err
 }
@@ -57,7 +61,7 @@ func (x *experiment) explain(job fit.Job) error {
 	case fit.Impossible:
 		return x.model.Impossible(job.X, job.Data)
 	}
-	return fmt.Errorf("the observed data have no result: %s; give the parameters finite ranges and values nearer the data", job.Status.Why())
+	return fmt.Errorf("the observed data have no result: %s; give the parameters finite ranges and values nearer the data, and centre the variable of a polynomial", job.Status.Why())
 }
 
 // bestFit returns the free fit to the observed data, with its covariance.
@@ -67,6 +71,12 @@ func (p *point) bestFit(x *experiment, theta []float64, data *models.Data) (fitt
 		return f, nil, err
 	}
 	best := &f.fit(p.batch(p.careful, data), hypothesis{}, withCovariance)[0]
+	for retry := 0; retry < 4 && best.Status == fit.Stalled; retry++ { // it may have outrun the scales of the declared values
+		if further, err := p.fittingOf(x, best.X); err == nil {
+			further.ref.Start, p.reference = slices.Clone(best.X), nil
+			f, best = further, &further.fit(p.batch(p.careful, data), hypothesis{}, withCovariance)[0]
+		}
+	}
 	if err := x.explain(*best); err != nil {
 		return f, nil, err
 	}

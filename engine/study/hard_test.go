@@ -110,3 +110,87 @@ study: {kind: pulls, toys: 2}`)
 		t.Error("the pilot met no second minimum")
 	}
 }
+
+// The on/off model has its conditional fit in closed form, so the sum can be written out.
+func TestProfiledCoverageOfTwoCountsIsTheSumOverThem(t *testing.T) {
+	const s, most = 4.0, 40
+	conditional := func(n, m float64) float64 { return (n + m - 2*s + math.Sqrt((n+m-2*s)*(n+m-2*s)+8*m*s)) / 4 }
+	ratio := func(n, m float64) float64 {
+		best := poisson(n, max(n, (n+m)/2)) * poisson(m, min(m, (n+m)/2))
+		return -2 * math.Log(poisson(n, s+conditional(n, m))*poisson(m, conditional(n, m))/best)
+	}
+	var ratios []float64
+	for k := range most * most {
+		ratios = append(ratios, ratio(float64(k/most), float64(k%most)))
+	}
+	want := 0.0
+	for k, observed := range ratios {
+		n, m, p := float64(k/most), float64(k%most), 0.0
+		for j := 0; j < len(ratios) && n < 25 && m < 20; j++ {
+			if ratios[j] >= observed-2e-4 {
+				p += poisson(float64(j/most), s+conditional(n, m)) * poisson(float64(j%most), conditional(n, m))
+			}
+		}
+		if p > 1-0.6827 {
+			want += poisson(n, s+3) * poisson(m, 3)
+		}
+	}
+	for _, toys := range []string{"exact", "1e5"} {
+		run(t, onOff+"study: {kind: coverage, parameter: s, truth: {b: 3}, methods: [feldman-cousins], toys: "+toys+"}", "model.measurements.off.follows=poisson(b)").
+			near("points.0.methods.feldman-cousins.coverage", want, 1e-6)
+	}
+}
+
+// An interval for the median of a log-normal is the measurement times κ to the ±z.
+func TestMeanLengthWithALongTail(t *testing.T) {
+	slow(t)
+	s := run(t, `model:
+  parameters: {mu: {value: 3, range: [0.001, 1e4]}}
+  measurements: {x: "lognormal(mu, 2.5)"}
+study: {kind: coverage, level: 0.9, length: true, methods: [neyman-central], toys: 2000}`)
+	sigma := math.Log(2.5)
+	s.near("points.0.methods.neyman-central.length", 3*math.Exp(sigma*sigma/2)*2*math.Sinh(1.645*sigma), 0)
+}
+
+// b follows from y alone, and the thin valley of a·b = 1 passes between the points of any grid.
+func TestTheExtentOfAThinCurvedRegion(t *testing.T) {
+	s := run(t, `model:
+  parameters: {a: {value: 1, range: [0, 100]}, b: {value: 1, range: [0, 100]}}
+  measurements: {x: {follows: "gaussian(a * b, 0.05)", observed: 1}, y: {follows: "lognormal(b, 2)", observed: 1}}
+study: {kind: interval, parameter: [a, b], methods: [likelihood, feldman-cousins], toys: 2000}`)
+	reach := math.Pow(2, math.Sqrt(-2*math.Log(1-0.6827)))
+	s.near("methods.likelihood.extent.b.1", reach, 1e-3)
+	s.near("methods.feldman-cousins.extent.b.1", reach, 0.3)
+	s.near("methods.feldman-cousins.extent.b.0", 1/reach, 0.04)
+}
+
+func TestAnIntervalEndsWhereTheModelDoes(t *testing.T) {
+	s := run(t, counting+"study: {kind: interval, methods: [feldman-cousins], toys: exact}", "model.parameters.s.range=[-50, 50]", "model.measurements.n.observed=0")
+	s.near("methods.feldman-cousins.lower", -3, 3e-3)
+}
+
+func TestErrorsOfCorrelatedAndOfDegenerateParameters(t *testing.T) {
+	s := run(t, `model:
+  parameters: {a: {value: 0}, slope: {value: 0}, u: {value: 1}, v: {value: 1}}
+  measurements:
+    y0: {follows: "gaussian(a + 60000 * slope, 1)", observed: 1}
+    y1: {follows: "gaussian(a + 60002 * slope, 1)", observed: 2}
+    sum: {follows: "gaussian(u + v, 1)", observed: 5}
+study: {kind: fit}`)
+	s.near("parameters.slope.value", 0.5, 1e-5)
+	s.near("parameters.slope.error", math.Sqrt(0.5), 1e-5)
+	s.is("parameters.u.error", nil)
+}
+
+func TestAFitFromValuesFarFromTheData(t *testing.T) {
+	s := run(t, `model:
+  parameters: {a: {value: 1e-4, range: [0, .inf]}, w: {value: 1e-4, range: [0, .inf]}}
+  measurements: {x: {follows: "gaussian(a, w)", observed: 1000}, y: {follows: "gaussian(a, w)", observed: 3000}}
+study: {kind: fit}`)
+	s.near("parameters.w.value", 1000, 1e-3)
+}
+
+func TestThePenaltyOfAShapeIsNoSignal(t *testing.T) {
+	s := runFile(t, example("discrete-profiling"), "study={kind: likelihood-ratio, parameter: nsig, toys: 10}")
+	s.near("points.0.asymptotic_mean", 1, 0.02)
+}

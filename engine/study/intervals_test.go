@@ -171,13 +171,15 @@ func TestCoverageAndLengthOfEveryMethod(t *testing.T) {
 	s.near("points.0.methods.cls.coverage", cls, 0)
 }
 
-// The exact sum calibrates at every outcome's own fit, and the toys at a few anchors.
+// A few counts are calibrated by sums. A further measurement, which tells nothing, makes toys at anchors take over.
 func TestProfiledCoverageFromSharedCalibrationsAgreesWithTheExactSum(t *testing.T) {
 	slow(t)
 	const file = onOff + "study: {kind: coverage, parameter: s, scan: {s: [0.5, 4]}, level: 0.9, methods: [feldman-cousins, cls], toys: exact}"
 	exact, drawn := run(t, file), run(t, file, "study.toys=4e4")
+	anchored := run(t, file, "study.toys=4e4", "model.measurements.idle=gaussian(0, 1)")
 	for _, path := range []string{"0.methods.feldman-cousins", "1.methods.feldman-cousins", "1.methods.cls"} {
 		want, _ := exact.value("points." + path + ".coverage")
 		drawn.near("points."+path+".coverage", want, 0)
+		anchored.near("points."+path+".coverage", want, 0)
 	}
 }

@@ -16,6 +16,7 @@ type inversion struct {
 	*construction
 	traces []trace
 	last   *survey
+	lowest *float64
 }
 
 func (c *construction) invert(best *fit.Job) (*inversion, error) {
@@ -73,7 +74,7 @@ func (v *inversion) bracket(best *fit.Job) error {
 	}
 	reach := normalZ((1-level)/2) + 2
 	islands, _ := v.islands(v.fitting, best, v.interest[0], reach*reach)
-	landmarks := v.landmarks(best, reach)
+	landmarks := v.landmarks(v.fitting, best, v.interest[0], 0.5, reach)
 	from, to, sigma := islands[0], islands[len(islands)-1], v.fitting.ref.Spread(v.interest[0])
 	if math.IsInf(from, 0) {
 		from = landmarks[0] - 10*sigma
@@ -123,29 +124,9 @@ func (v *inversion) bracket(best *fit.Job) error {
 	return nil
 }
 
-// landmarks returns the estimate, and where the profile likelihood lies each half of a standard deviation from it.
-func (v *inversion) landmarks(best *fit.Job, reach float64) []float64 {
-	places := []float64{best.X[v.interest[0]]}
-	for z := 0.5; z < reach; z += 0.5 {
-		for _, e := range v.fitting.edges(v.batch(v.quick, best.Data), []fit.Job{*best}, v.interest, z*z) {
-			if !math.IsInf(e.Value, 0) {
-				places = append(places, e.Value)
-			}
-		}
-	}
-	slices.Sort(places)
-	return places
-}
-
 // drawable returns equal steps over a range, less those at which the model has no valid toys.
 func (v *inversion) drawable(from, to float64, n int) []float64 {
-	return slices.DeleteFunc(equalSteps(from, to, n), func(x float64) bool {
-		theta, err := v.drawnAt(v.at(x))
-		if err == nil {
-			_, err = v.asimov(v.quick, theta)
-		}
-		return err != nil && x < to && x < noSignal
-	})
+	return slices.DeleteFunc(equalSteps(from, to, n), func(x float64) bool { return x < to && x < noSignal && !v.valid(v.at(x)) })
 }
 
 func (v *inversion) pilot(role string, grid []hypothesis) error {
@@ -231,6 +212,9 @@ func (v *inversion) zoneGrid(points int) []hypothesis {
 func (v *inversion) ends(t trace) (ends []result.Estimate) {
 	low, high := v.bounds()
 	if t.margins[0].value > 0 {
+		if from := t.margins[0].x; v.methods[t.method].sides == bothSides && low < from && low < noSignal {
+			low = v.lowestValid(from, low)
+		}
 		ends = append(ends, result.Estimate{Value: low})
 	}
 	for _, z := range t.zones() {
@@ -240,6 +224,15 @@ func (v *inversion) ends(t trace) (ends []result.Estimate) {
 		ends = append(ends, result.Estimate{Value: high})
 	}
 	return ends
+}
+
+// lowestValid returns where the model ends on the way down from a value, as where an expectation reaches zero, or else the bound.
+func (v *inversion) lowestValid(from, bound float64) float64 {
+	if v.lowest == nil {
+		sigma := v.fitting.ref.Spread(v.interest[0])
+		v.lowest = new(solve(from, sigma, bound, 0.5, func(x float64) float64 { return map[bool]float64{true: -1, false: math.NaN()}[v.valid(v.at(x))] }))
+	}
+	return *v.lowest
 }
 
 // relativeError returns the largest error of a limit, relative to the size of its interval.

@@ -53,3 +53,27 @@ func (p *point) islands(f fitting, best *fit.Job, parameter int, rise float64) (
 	}
 	return all, b.Status[0]
 }
+
+// landmarks returns, in rising order, an estimate and the places where its profile likelihood lies a multiple of so many standard deviations from it.
+func (p *point) landmarks(f fitting, best *fit.Job, parameter int, step, reach float64) []float64 {
+	places := []float64{best.X[parameter]}
+	for z := step; z < reach+step/2; z += step {
+		for _, e := range f.edges(p.batch(p.quick, best.Data), []fit.Job{*best}, []int{parameter}, z*z) {
+			if !math.IsInf(e.Value, 0) {
+				places = append(places, e.Value)
+			}
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// stepsAlong returns n values from the first landmark to the last, with equally many between each two.
+func stepsAlong(landmarks []float64, n int) []float64 {
+	values := equalSteps(0, float64(len(landmarks)-1), n)
+	for k, t := range values {
+		i := int(t)
+		values[k] = landmarks[i] + (t-float64(i))*(landmarks[min(i+1, len(landmarks)-1)]-landmarks[i])
+	}
+	return values
+}

@@ -144,6 +144,15 @@ func (c *construction) at(values ...float64) hypothesis {
 	return hypothesis{c.interest[:len(values)], values}
 }
 
+// valid reports whether toys can be drawn under a hypothesis.
+func (c *construction) valid(h hypothesis) bool {
+	theta, err := c.drawnAt(h)
+	if err == nil {
+		_, err = c.asimov(c.quick, theta)
+	}
+	return err == nil
+}
+
 func (c *construction) bounds() (low, high float64) {
 	x := c.model.Parameters[c.interest[0]]
 	return x.Low, x.High

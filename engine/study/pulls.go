@@ -103,6 +103,9 @@ func (p *point) newEstimator(name string, theta []float64) (*estimator, error) {
 		return nil, p.Pos.Errorf("a pulls study needs a free parameter; give one {value, range}")
 	}
 	for _, name := range p.Derived {
+		if p.Errors == "profile" {
+			p.warn("The errors of %s are propagated from the Hessian; for its profile errors, make it a parameter.", name)
+		}
 		q := &quantity{name: name, title: name, parameter: -1}
 		if q.derived, err = x.model.Derived(p.At("derived"), name); err != nil {
 			return nil, err

@@ -36,7 +36,11 @@ type significanceStudy struct {
 // nullHypothesis returns h0, which for an import defaults to no signal.
 func (p *point) nullHypothesis() (hypothesis, error) {
 	if len(p.H0) > 0 {
-		return p.hypothesis(p.H0), p.refuseIgnoredPriors()
+		h := p.hypothesis(p.H0)
+		if i := h.index[0]; len(p.H0) == 1 && 0 <= i && i < p.model.Free && h.value[0] >= p.model.Parameters[i].High && cmp.Or(p.Statistic.Text, "q0") == "q0" {
+			return h, p.H0[0].Pos.Errorf("q0 counts only values above h0, and the range of %s ends there; to search for a deficit, subtract a positive parameter", p.H0[0].Name)
+		}
+		return h, p.refuseIgnoredPriors()
 	}
 	if i := p.model.Index(p.model.Interest); i >= 0 {
 		return hypothesis{}.with(i, 0), p.refuseIgnoredPriors()

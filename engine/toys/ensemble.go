@@ -86,6 +86,11 @@ type Batch struct {
 	OnBound []bool
 }
 
+// Only returns the batch of one of the toys, without columns.
+func (b *Batch) Only(toy int) *Batch {
+	return &Batch{Worker: b.Worker, Toys: b.Toys[toy:][:1], Status: b.Status[toy:][:1], OnBound: b.OnBound[toy:][:1]}
+}
+
 // Fail records the first reason why a toy has no result.
 func (b *Batch) Fail(toy int, status fit.Status) {
 	if b.Status[toy] == fit.Converged {
