@@ -22,7 +22,7 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 	gradient := make([]float64, s.n)
 	var kinks []int
 	job.Status = Stalled
-	for round := 0; round < rounds && job.Status != Converged; round++ {
+	for round := 0; round < rounds && job.Status != Converged && !s.fitter.stopped(); round++ {
 		before := job.NLL
 		settled := s.marquardt(ref, job, stiffness, gradient, kinks)
 		probed := job.NLL
@@ -123,7 +123,7 @@ func (s *solver) marquardt(ref *Reference, job *Job, stiffness float64, gradient
 		}
 		before := job.NLL
 		for damping = damping / 100; job.NLL == before; damping = max(1e-7, 10*damping) {
-			if damping > 1e9 {
+			if damping > 1e9 || s.fitter.stopped() {
 				return false
 			}
 			if !s.factor.factorise(s.matrix, ref.curvature, damping, stuck) {

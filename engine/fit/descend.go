@@ -18,6 +18,7 @@ type solver struct {
 	curves  *program.Machine
 	matrix  []float64
 	factor  ldl
+	stopped bool
 }
 
 // A lane is the state of one fit. The job's X is the best point so far.
@@ -62,6 +63,7 @@ func (s *solver) descend(ref *Reference, jobs []*Job, stiffness float64) {
 			busy, jobs = busy|idle&-idle, jobs[1:]
 		}
 		s.machine.Run(busy)
+		s.stopped = s.fitter.stopped()
 		var accepted uint64
 		for rest := busy; rest != 0; rest &= rest - 1 {
 			i := bits.TrailingZeros64(rest)
@@ -132,10 +134,7 @@ func (s *solver) directions(ref *Reference, lanes uint64) {
 }
 
 func (s *solver) exhausted(l *lane) bool {
-	if s.newton {
-		return l.evaluations > 60
-	}
-	return l.evaluations > 250
+	return l.evaluations > 250 || s.newton && l.evaluations > 60 || s.stopped
 }
 
 // converged judges the step that is left, which finish will take unseen.

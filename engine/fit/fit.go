@@ -112,6 +112,8 @@ type Fitter struct {
 	Deepest int
 	// Tight asks for convergence to rounding, as is affordable for observed data.
 	Tight bool
+	// Done, once closed, makes every fit give up.
+	Done <-chan struct{}
 	// Trace, if set, sees each point that is tried.
 	Trace func(x []float64, nll float64)
 
@@ -133,6 +135,15 @@ func (f *Fitter) Predictor() *models.Predictor {
 		f.predictor = f.Model.NewPredictor()
 	}
 	return f.predictor
+}
+
+func (f *Fitter) stopped() bool {
+	select {
+	case <-f.Done:
+		return true
+	default:
+		return false
+	}
 }
 
 func (f *Fitter) solver(walled bool) *solver {

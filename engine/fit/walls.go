@@ -36,8 +36,9 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job, stiffness float64) {
 				job.Status, job.NLL = Impossible, math.Inf(1)
 			default:
 				job.OnBound, job.NLL = true, job.NLL+walls*stiffness/2 // what an infinitely stiff wall would add
-				for k := range job.Errors {
-					job.Errors[k] = math.NaN()
+				if job.Errors != nil {                                 // of the full Hessian, as on a bound
+					s.derivatives(job, 0, make([]float64, s.n))
+					s.errors(ref, job)
 				}
 			}
 		})

@@ -84,7 +84,7 @@ func Errors(value, symmetric, plus, minus float64) string {
 		return Number(value)
 	}
 	if place = max(place, coarsest-1); usable(symmetric) {
-		place = coarsest
+		place = min(coarsest, max(int(math.Floor(math.Log10(symmetric))), coarsest-2)) // it must not round to zero
 	}
 	s := newScale(place, size)
 	side := func(err float64) string {

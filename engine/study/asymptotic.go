@@ -115,10 +115,12 @@ func logCLs(t, asimov float64) float64 {
 	return logTail(t+math.Sqrt(asimov)) - logTail(t)
 }
 
-// deficitOf turns an observed q̃ into that deficit (Cowan et al., eqs. 65 and 66).
-func deficitOf(q, asimov float64) float64 {
-	if q <= asimov || asimov == 0 {
+// deficitOf turns an observed q̃ for a tested value into that deficit (Cowan et al., eqs. 65 and 66, with a lower bound that may lie above zero).
+func (c *construction) deficitOf(q, asimov, tested float64) float64 {
+	low, _ := c.bounds()
+	room := math.Sqrt(asimov) * (1 - max(low, noSignal)/tested)
+	if !(q > room*room && room > 0) {
 		return math.Sqrt(q) - math.Sqrt(asimov)
 	}
-	return (q - asimov) / (2 * math.Sqrt(asimov))
+	return (q+room*room)/(2*room) - math.Sqrt(asimov)
 }

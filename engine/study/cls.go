@@ -20,9 +20,13 @@ func (c *construction) backgrounds(b *toys.Batch) (background, error) {
 	out := background{Batch: &toys.Batch{Worker: b.Worker, Status: b.Status, OnBound: make([]bool, len(b.Toys))}}
 	var fits []fit.Job
 	if c.calibration() == "profiled" {
-		fits = c.fitting.fit(b, none, 0)
+		fits = c.fitting.fit(b, none, c.forDrawing())
 	}
 	var data *models.Data
+	var held []int
+	if low, _ := c.bounds(); low > noSignal { // the Asimov data are measured against their own truth, whatever the range
+		held = none.index
+	}
 	for i, toy := range b.Toys {
 		theta := none.on(c.theta)
 		if fits != nil && fits[i].Status == fit.Converged {
@@ -37,7 +41,7 @@ func (c *construction) backgrounds(b *toys.Batch) (background, error) {
 			}
 		}
 		toy.Data = data
-		out.Toys, out.free = append(out.Toys, toy), append(out.free, c.fitting.job(b, data, theta, hypothesis{}, nil, 0))
+		out.Toys, out.free = append(out.Toys, toy), append(out.free, c.fitting.job(b, data, theta, hypothesis{}, held, 0))
 	}
 	b.Fitter(c.problem).Fit(c.fitting.ref, out.free)
 	return out, nil
@@ -70,7 +74,7 @@ func asymptoticPValue(c *construction, b *toys.Batch, free []fit.Job, h hypothes
 	s.against(b, free, h, nil, out)
 	s.against(typical.Batch, typical.free, h, nil, asimov)
 	for i, q := range out {
-		out[i] = math.Exp(logCLs(deficitOf(q, asimov[i]), asimov[i]))
+		out[i] = math.Exp(logCLs(c.deficitOf(q, asimov[i], h.value[0]), asimov[i]))
 	}
 	return nil
 }
@@ -93,7 +97,7 @@ func asymptoticLimits(c *construction, m method, b *toys.Batch, free []fit.Job) 
 	for i := 0; i < len(free) && err == nil; i++ {
 		out = append(out, limits{low, c.clsLimit(m, func(value float64) float64 {
 			asimov := c.qTilde(typical.Batch, typical.free, i, value)
-			return logCLs(deficitOf(c.qTilde(b, free, i, value), asimov), asimov)
+			return logCLs(c.deficitOf(c.qTilde(b, free, i, value), asimov, value), asimov)
 		})})
 	}
 	return out, err

@@ -21,10 +21,10 @@ func (r *coverageStudy) conditionalFits(d draw) ([]anchor, error) {
 	}
 	var anchors []anchor
 	e.Measure = func(b *toys.Batch) error { // one worker runs a sample, in order
-		own := r.fitting.fit(b, r.truth, 0)
+		own := r.fitting.fit(b, r.truth, r.forDrawing())
 		null := own
 		if needsNull(r.tests()) {
-			null = r.fitting.fit(b, r.at(noSignal), 0)
+			null = r.fitting.fit(b, r.at(noSignal), r.forDrawing())
 		}
 		for i := range own {
 			if anchors = append(anchors, anchor{}); own[i].Status == fit.Converged && null[i].Status <= fit.Impossible {

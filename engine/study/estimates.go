@@ -106,9 +106,15 @@ func (p *point) warnOfThinTail(t tail) {
 	}
 }
 
+// leastSampled is the least probability that weighted toys give, about 25σ. Below it the squares of their weights underflow.
+const leastSampled = 1e-140
+
 // pValue returns a tail's probability. With no toy in it, that is an upper bound at 95% confidence.
 func (p *point) pValue(what string, t tail) result.Estimate {
 	x := p.trust(what, t.Ensemble, t.share())
+	if x.Value < leastSampled && t.count() >= 20 && t.Source.Outcomes == nil {
+		return result.Estimate{Value: leastSampled, UpperBound: true}
+	}
 	if x.Value == 0 {
 		x.Value, x.UpperBound = 3/float64(t.Tally.Toys-t.Tally.Failed), true
 		if source := t.Source; source.Outcomes != nil {

@@ -85,7 +85,7 @@ func (c *construction) exclude(k int, test hypothesis, observed float64) (cls re
 		asimov := c.qTilde(typical.Batch, typical.free, 0, test.value[0])
 		if c.seen() != nil {
 			q, err := c.of(statistic{fitting: c.fitting, name: "qtilde", h0: test}, c.careful, c.seen())
-			if cls = (result.Estimate{Value: math.Exp(logCLs(deficitOf(q, asimov), asimov))}); err != nil {
+			if cls = (result.Estimate{Value: math.Exp(logCLs(c.deficitOf(q, asimov, test.value[0]), asimov))}); err != nil {
 				return cls, nil, err
 			}
 		}

@@ -25,6 +25,14 @@ const (
 	tightly // for estimates that are compared with ties
 )
 
+// forDrawing is what to ask of a fit at which data will be drawn: an ordinary one may leave an expectation a little below zero.
+func (x *experiment) forDrawing() int {
+	if _, walls, _ := x.model.Likelihood(); walls.Is(0) {
+		return 0
+	}
+	return tightly
+}
+
 func (p *point) fitting(theta []float64) (fitting, error) { return p.fittingOf(p.experiment, theta) }
 
 func (p *point) fittingOf(x *experiment, theta []float64) (fitting, error) {

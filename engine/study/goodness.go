@@ -67,7 +67,7 @@ func runGoodnessOfFit(p *point) error {
 	for k, d := range r.discrepancies {
 		d.observed = b.Columns[k][0]
 		column := e.Column(strings.TrimSuffix(d.statistic+"_"+d.part, "_"))
-		if d.tail = between(e, column, 0, d.observed-ratioTies*min(1, math.Abs(d.observed)/10), inf); d.part == "" {
+		if d.tail = between(e, column, 0, d.observed-max(ratioTies*min(1, math.Abs(d.observed)/10), 1e-8), inf); d.part == "" {
 			d.histogram = histogramOf(e, tally.HistogramOf{Column: column, Scale: cmp.Or(min(math.Abs(d.observed)/10, 1), 1), Bits: 7})
 		}
 	}

@@ -14,7 +14,7 @@ plain construction, without their adjustment for a rising background) and CLs in
 distributions come from pseudo-experiments; asymptotic CLs follows arXiv:1007.1727. Expected limits are quantiles
 over data without a signal. Bayesian intervals integrate the likelihood times the priors over the nuisance parameters.`
 
-const tooFarBelow = "hardly any toy falls as far short of the background as the data do, so CLs is unknown; check the background, or use cls-asymptotic"
+const tooFarBelow = "hardly any toy falls as far short of the background as the data do, so CLs is unknown; take more toys, `toys: exact` or cls-asymptotic"
 
 // An answer is what one method says of the observed data.
 type answer struct {
@@ -192,7 +192,7 @@ func (c *construction) directAnswer(a *answer, best *fit.Job) error {
 	if a.name == "likelihood" {
 		found[0], b.Status[0] = c.islands(c.fitting, best, c.interest[0], chiSquareQuantile(a.level, 1))
 	}
-	a.reason = "the likelihood has no curvature that defines an error"
+	a.reason, a.unknown = "the likelihood has no curvature that defines an error", true
 	for _, x := range found[0] {
 		a.ends = append(a.ends, result.Estimate{Value: x})
 	}

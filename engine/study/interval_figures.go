@@ -75,7 +75,7 @@ func (c *construction) drawAsymptotic(answers []answer, best *fit.Job) {
 			for _, value := range x {
 				asimov := c.qTilde(typical.Batch, typical.free, 0, value)
 				if bands = append(bands, values(asymptoticBand(asimov))); c.seen() != nil {
-					observed = append(observed, math.Exp(logCLs(deficitOf(c.qTilde(b, []fit.Job{*best}, 0, value), asimov), asimov)))
+					observed = append(observed, math.Exp(logCLs(c.deficitOf(c.qTilde(b, []fit.Job{*best}, 0, value), asimov, value), asimov)))
 				}
 			}
 			c.figure(c.curveFigure(a.method, x, observed, bands))

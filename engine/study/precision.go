@@ -10,7 +10,7 @@ func relativeError(tails []tail) (worst float64) {
 	for _, t := range tails {
 		if p := t.share(); t.count() < 20 && p.Value != 1 {
 			return inf
-		} else if p.Value > 0 {
+		} else if p.Value > leastSampled {
 			worst = max(worst, p.Error/p.Value)
 		}
 	}

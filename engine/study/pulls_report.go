@@ -39,6 +39,9 @@ func (q *quantity) summary(checks int) pullSummary {
 	if share := q.onBound.share().Value; share > 0.01 {
 		flaws = append(flaws, fmt.Sprintf("%.0f%% on a bound", 100*share))
 	}
+	if t := q.error.Tally; float64(q.error.defined()) < 0.95*float64(t.Toys-t.Failed) && !q.error.Source.Weighted() {
+		flaws = append(flaws, fmt.Sprintf("%.0f%% without an error", 100-100*float64(q.error.defined())/float64(t.Toys-t.Failed)))
+	}
 	if s.verdict = strings.Join(flaws, "; "); !s.width.Defined() {
 		s.verdict = "no pulls: its error is undefined"
 	} else if s.verdict == "" {

@@ -205,9 +205,15 @@ func (r *significanceStudy) reportObserved(asymptotic func(float64) float64) {
 	r.row("p0 = P(statistic ≥ observed | h0)", p0)
 	r.row("Z", z0)
 	if asymptotic != nil {
-		r.note("asymptotic", result.Of("p0", asymptotic(r.observed), "z0", math.Sqrt(r.observed)))
-		r.row("asymptotic p0", asymptotic(r.observed))
-		r.row("asymptotic Z", math.Sqrt(r.observed))
+		p, z := asymptotic(r.observed), math.Sqrt(r.observed)
+		if p == 0 { // too small for a floating-point number
+			p = math.NaN()
+		} else if p < 0.999*normalTail(z) { // the estimate is on its upper bound
+			z = normalZ(p)
+		}
+		r.note("asymptotic", result.Of("p0", p, "z0", z))
+		r.row("asymptotic p0", p)
+		r.row("asymptotic Z", z)
 	}
 	if p0.EffectiveToys > 0 {
 		r.row("effective toys in the tail", math.Round(p0.EffectiveToys))

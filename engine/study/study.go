@@ -6,6 +6,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,7 @@ func newStudy(ctx context.Context, file *spec.File, runner *toys.Runner) (*study
 		return nil, file.Pos.Errorf("the file has no `study`; add one, or fit its data with `toymc fit`")
 	}
 	s := &study{Study: file.Study, kind: kinds()[file.Study.Kind], ctx: ctx, file: file, runner: runner,
-		careful: &toys.Worker{Tight: true}, quick: &toys.Worker{}}
+		careful: &toys.Worker{Tight: true, Done: ctx.Done()}, quick: &toys.Worker{Done: ctx.Done()}}
 	runner.Seed = uint64(s.Seed)
 	var err error
 	if s.grid, err = spec.NewGrid(s.Scan); err != nil {
@@ -117,7 +118,7 @@ func (s *study) rounds() error {
 			if !more && t.err == nil {
 				s.release(i)
 			}
-			if err := errors.Join(t.err, s.ctx.Err()); err != nil {
+			if err := cmp.Or(s.ctx.Err(), t.err); err != nil {
 				return err
 			}
 			round = append(round, ensembles...)

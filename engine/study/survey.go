@@ -24,6 +24,7 @@ type entry struct {
 	calibration
 	observed           float64
 	beyond, nullBeyond tail
+	both               moments // Σ of the two weights' product over that tail
 }
 
 // What a survey keeps beyond the p-values of the observed data.
@@ -69,6 +70,7 @@ func (c *construction) newSurvey(role string, grid []hypothesis, count int64, ke
 	e := s.Ensemble
 	estimate, drawnAt, own, first := e.Column(c.model.Parameters[c.interest[0]].Name), e.Column("drawn_at"), e.Column("statistic"), len(e.Columns)
 	e.Plan.Extreme = own
+	var products []func(*toys.Batch)
 	for j := range grid {
 		s.entries = append(s.entries, nil)
 		for k, t := range tests {
@@ -82,8 +84,28 @@ func (c *construction) newSurvey(role string, grid []hypothesis, count int64, ke
 			s.entries[j] = append(s.entries[j], x)
 		}
 	}
+	for j := range grid {
+		for k, x := range s.entries[j] {
+			if !x.cls {
+				continue
+			}
+			column, tail := e.Column(""), e.Plan.Shares[x.beyond.index]
+			s.entries[j][k].both = momentsOf(e, column, 0, 1)
+			e.Plan.Moments[len(e.Plan.Moments)-1].Weight = len(grid)
+			products = append(products, func(b *toys.Batch) {
+				for i, toy := range b.Toys {
+					if b.Columns[column][i] = math.NaN(); b.Columns[tail.Column][i] >= tail.Low {
+						b.Columns[column][i] = toy.Weights[j]
+					}
+				}
+			})
+		}
+	}
 	e.Measure = func(b *toys.Batch) error {
 		free := c.order(b, nil, tests, grid, func(j, k int) []float64 { return b.Columns[first+j*len(tests)+k] })
+		for _, fill := range products {
+			fill(b)
+		}
 		judge(b, free)
 		for i, toy := range b.Toys {
 			b.Columns[estimate][i], b.Columns[drawnAt][i] = math.NaN(), d.hypotheses[toy.Hypothesis][c.interest[0]]
@@ -137,7 +159,7 @@ func (s *survey) pValue(j, method int) (least result.Estimate) {
 		}
 		p := x.beyond.share()
 		if x.cls {
-			p = clsOf(p, x.nullBeyond.share())
+			p = x.observedCLs()
 		}
 		scale := (1 - s.methods[method].level) / x.size
 		if p.Value, p.Error = min(p.Value*scale, 1), p.Error*scale; !(p.Value >= least.Value) {
@@ -148,6 +170,19 @@ func (s *survey) pValue(j, method int) (least result.Estimate) {
 		}
 	}
 	return least
+}
+
+// observedCLs returns the ratio of the two tails. They hold the same toys, so much of their errors cancels.
+func (x entry) observedCLs() result.Estimate {
+	null := x.nullBeyond.share()
+	cls := clsOf(x.beyond.share(), null)
+	if 0 < cls.Error && null.Value < 0.5 { // above that, share takes the other side
+		own, ownSquares := x.beyond.Tally.Shares[x.beyond.index].Totals()
+		sum, squares := x.beyond.Tally.Shares[x.nullBeyond.index].Totals()
+		r, both := own/sum, x.both.Tally.Moments[x.both.index].Powers[0].Value()
+		cls.Error = max(math.Sqrt(max(ownSquares-2*r*both+r*r*squares, 0))/sum, cls.Error/20)
+	}
+	return cls
 }
 
 // reaches reports whether some toys are as unlike the signal as the data are. Without them, CLs would be 0/0.

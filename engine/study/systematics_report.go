@@ -33,7 +33,17 @@ func (r *systematicsStudy) report() error {
 		r.row(name, result.Within(size, 10*total))
 	}
 	if len(constrained) > 0 {
-		add("constrained", "all constrained parameters", math.Sqrt(max(total*total-statistical*statistical, 0)))
+		// The Hessian gives their size, and their shifts how that leans to one side.
+		size := math.Sqrt(max(total*total-statistical*statistical, 0))
+		var up, down float64
+		for _, s := range r.sources {
+			if s.constrained {
+				up, down = math.Hypot(up, max(s.up, s.down, 0)), math.Hypot(down, min(s.up, s.down, 0))
+			}
+		}
+		lean := nanAs((up-down)/(up+down), 0)
+		plus, minus, extra = plus+math.Pow(size*(1+lean), 2), minus+math.Pow(size*(1-lean), 2), extra.With("constrained", size)
+		r.row("all constrained parameters", result.Within(size, 10*total))
 	}
 	if err := r.reportGroups(total); err != nil {
 		return err

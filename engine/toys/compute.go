@@ -141,8 +141,10 @@ func (r *round) compute(ctx context.Context, pieces, share []Piece, store Store)
 func (r *Runner) measure(ctx context.Context, w *Worker, e *Ensemble, span sampler.Span, rows *Rows) error {
 	key, n := sampler.NewKey(r.Seed, e.Name), int(span.Size())
 	rows.resize(e, span.From, n)
+	w.Done = ctx.Done()
 	for from := 0; from < n; from += e.batchSize() {
-		if err := errors.Join(ctx.Err(), w.fill(e, key, rows, from, min(n, from+e.batchSize()))); err != nil {
+		// The context is asked last, so that no fit that it has cut short is kept.
+		if err := errors.Join(w.fill(e, key, rows, from, min(n, from+e.batchSize())), ctx.Err()); err != nil {
 			return err
 		}
 	}

@@ -103,6 +103,7 @@ type Worker struct {
 	Arena  fit.Arena // reset for each batch
 	Starts int
 	Tight  bool
+	Done   <-chan struct{} // see fit.Fitter
 	Trace  func(x []float64, nll float64)
 
 	batch   Batch
@@ -128,7 +129,7 @@ func (w *Worker) Fitter(p *fit.Problem) *fit.Fitter {
 		w.fitters = append(w.fitters, p.NewFitter())
 		return w.fitters[len(w.fitters)-1]
 	})
-	f.Starts, f.Tight, f.Trace = w.Starts, w.Tight, w.Trace
+	f.Starts, f.Tight, f.Done, f.Trace = w.Starts, w.Tight, w.Done, w.Trace
 	return f
 }
 

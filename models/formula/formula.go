@@ -76,6 +76,8 @@ func Parse(text string) (*Expr, error) {
 	switch {
 	case p.token == "=":
 		p.fail("a formula has no `=`; write `==` to compare")
+	case p.token == "&" || p.token == "|" || p.token == "and" || p.token == "or":
+		p.fail("a formula has no %q; write (a > 1) * (b > 2) for both, and max(a > 1, b > 2) for either", p.token)
 	case p.token == ",":
 		p.fail("a comma outside parentheses; write decimals with a point")
 	case p.token != "":
