@@ -20,8 +20,8 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 		return
 	}
 	gradient := make([]float64, s.n)
-	var kinks []int
-	job.Status = Stalled
+	job.NLL, job.Status = s.derivatives(job, stiffness, gradient), Stalled
+	kinks := s.probe(ref, job, stiffness, gradient) // a kink is what most often stalls a fit
 	for round := 0; round < rounds && job.Status != Converged && !s.fitter.stopped(); round++ {
 		before := job.NLL
 		settled := s.marquardt(ref, job, stiffness, gradient, kinks)
@@ -115,7 +115,7 @@ func (s *solver) findStart(ref *Reference, job *Job, stiffness float64) bool {
 // marquardt reports whether it reached a point where the gradient vanishes.
 func (s *solver) marquardt(ref *Reference, job *Job, stiffness float64, gradient []float64, kinks []int) bool {
 	step, damping := make([]float64, s.n), 0.0
-	for range 100 {
+	for iteration := range 100 {
 		job.NLL = s.derivatives(job, stiffness, gradient)
 		stuck := func(i int) bool {
 			return slices.Contains(job.Held, i) || slices.Contains(kinks, i) || s.fitter.pressed(i, job.X[i], gradient[i]) ||
@@ -144,7 +144,7 @@ func (s *solver) marquardt(ref *Reference, job *Job, stiffness float64, gradient
 			}
 			s.best(job, stiffness, points)
 		}
-		if before-job.NLL < 1e-9 {
+		if before-job.NLL < 1e-9 || iteration > 8 && before-job.NLL < 1e-4 {
 			return false
 		}
 	}

@@ -48,6 +48,9 @@ type Job struct {
 	// Covariance, if not nil as well, gets their whole matrix.
 	Errors, Covariance []float64
 
+	// Hopeless, if not 0, is an NLL above which the result does not matter, so that a fit that stalls there is left at that.
+	Hopeless float64
+
 	NLL     float64
 	Status  Status
 	OnBound bool // a parameter ended on a bound, or an expectation at zero
@@ -183,7 +186,7 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 	}
 	rescue := f.queue[:0]
 	trouble := func(i int, behindWall bool) {
-		if job := &jobs[i]; job.rival != nil && behindWall {
+		if job := &jobs[i]; job.rival != nil && behindWall || job.Hopeless != 0 && job.Hopeless < job.NLL && job.Status != Impossible {
 			job.Status = Stalled
 		} else if job.rival == nil && (behindWall || job.Status != Converged) {
 			if rescue = append(rescue, job); f.hasWalls && !f.plain().walled || job.Status == Impossible {

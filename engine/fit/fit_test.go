@@ -217,6 +217,16 @@ func TestAwkwardMinima(t *testing.T) {
 	}
 }
 
+func TestAFitGivesUpOnceItIsDone(t *testing.T) {
+	f, ref, jobs := prepare(t, templates(20, 40, 500), 1)
+	done := make(chan struct{})
+	close(done)
+	f.Done = done
+	if f.Fit(ref, jobs); jobs[0].Status == fit.Converged {
+		t.Error("the fit has gone on")
+	}
+}
+
 func TestAHugeCountLosesNoPrecision(t *testing.T) {
 	job := fitObserved(t, "parameters: {g: {value: 1}}\nmeasurements: {n: {follows: poisson(1.9e11 * g), observed: 1.9e11}, x: {follows: 'gaussian(g, 1)', observed: 2}}", 0)
 	if math.Abs(job.NLL-0.5) > 1e-8 {

@@ -18,7 +18,7 @@ func (f *Fitter) search(ref *Reference, jobs []Job) {
 	first, further := f.variants.Jobs(combinations*len(jobs)), f.variants.Jobs(combinations*f.Starts*len(jobs))
 	for _, job := range jobs {
 		for v := range combinations * (1 + f.Starts) {
-			variant := Job{Data: job.Data, X: f.variants.Copy(job.X), Held: job.Held}
+			variant := Job{Data: job.Data, X: f.variants.Copy(job.X), Held: job.Held, Hopeless: job.Hopeless}
 			if f.choose(&variant, v%combinations); v < combinations {
 				first = append(first, variant)
 				continue

@@ -194,3 +194,42 @@ func TestThePenaltyOfAShapeIsNoSignal(t *testing.T) {
 	s := runFile(t, example("discrete-profiling"), "study={kind: likelihood-ratio, parameter: nsig, toys: 10}")
 	s.near("points.0.asymptotic_mean", 1, 0.02)
 }
+
+func TestAPerfectFitHasPOne(t *testing.T) {
+	s := run(t, onOff+"study: {kind: goodness-of-fit, toys: 500}", "model.measurements.on.observed=50", "model.measurements.off.observed=21")
+	s.near("statistics.pearson.p", 1, 0)
+	s.near("statistics.saturated.p", 1, 0)
+}
+
+func TestAsymptoticCLsAboveAPositiveBound(t *testing.T) {
+	for _, x := range []float64{0.5, 1.5} {
+		s := run(t, gaussian+"study: {kind: exclusion, test: {mu: 2}}", "model.parameters.mu.range=[1, 100]", fmt.Sprint("model.measurements.x.observed=", x))
+		s.near("methods.cls-asymptotic.cls", normalTail(2-x)/normalTail(-x), 1e-6)
+	}
+}
+
+// A toy's weight with the signal is a fixed multiple of that without, if only the toys with no event are in the tail.
+func TestTheErrorsOfTheTwoTailsOfCLsCancel(t *testing.T) {
+	value, err := run(t, counting+"study: {kind: exclusion, test: {s: 2}, methods: [cls], toys: 2000}", "model.measurements.n.observed=0").value("methods.cls.cls")
+	if math.Abs(value-math.Exp(-2)) > 1e-9 || err > 0.005*value {
+		t.Errorf("CLs is %g ± %g", value, err)
+	}
+}
+
+func TestAPValueBeyondTheWeightsIsABound(t *testing.T) {
+	s := run(t, gaussian+"study: {kind: significance, h0: {mu: 0}, precision: 0.1}", "model.measurements.x.observed=40")
+	s.is("p0.upper_bound", true)
+	s.near("z0", 25.2, 0.05)
+}
+
+func TestAnEmptyBinAtZeroLeavesTheOtherErrors(t *testing.T) {
+	s := run(t, `model:
+  parameters: {s: {value: 20}, g: {value: 0}}
+  measurements:
+    full: {follows: poisson(s), observed: 25}
+    empty: {follows: poisson(0.1 + g), observed: 0}
+    aux: {follows: "gaussian(g, 1)", observed: 0}
+study: {kind: fit}`)
+	s.near("parameters.g.value", -0.1, 1e-3)
+	s.near("parameters.s.error", 5, 1e-4)
+}

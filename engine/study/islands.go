@@ -22,6 +22,7 @@ func (p *point) islands(f fitting, best *fit.Job, parameter int, rise float64) (
 		var scan []fit.Job
 		for _, h := range product([]int{parameter}, [][]float64{equalSteps(from, to, points)}) {
 			scan = append(scan, f.job(b, best.Data, best.X, h, h.index, 0))
+			scan[len(scan)-1].Hopeless = best.NLL + rise + 100
 		}
 		fitter := thrifty(b.Fitter(f.problem))
 		fitter.Fit(f.ref, scan)
