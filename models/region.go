@@ -27,7 +27,7 @@ func (b *builder) newRegion(at spec.Pos, name string, f node, columns []node, ax
 	return &Region{Axes: axes, model: b.model, pos: at, name: name,
 		density: sync.OnceValue(func() *program.Function { return program.CompileFunction([]node{f}, inputs) }),
 		bounds: sync.OnceValue(func() *program.Function {
-			copies, cells := graph.Copy(append([]node{f}, columns...)...), &graph.Table{}
+			copies, cells := graph.CopySigned(append([]node{f}, columns...)...), &graph.Table{}
 			g, ends := copies[0].Graph, map[node]graph.Interval{}
 			for i, x := range copies[1:] {
 				if ends[x] = (graph.Interval{Low: g.Column(cells, 2*i), High: g.Column(cells, 2*i+1)}); axes[i].Values != nil {

@@ -92,6 +92,21 @@ func TestPullsOfEventsWithTheirOwnResolutionAreUnitGaussian(t *testing.T) {
 	agree(t, "pulls", counts, expected)
 }
 
+// Toys of a deficit are drawn at a negative signal, whatever its range.
+func TestEventsFollowAYieldBelowItsRange(t *testing.T) {
+	const model = "parameters: {s: {value: 1, range: [0, 9]}}\nchannels: {c: {observables: {x: {range: [0, 10]%s}}, samples: {s: {yield: s, shape: 'gaussian(x, 5, 0.2)'}, b: {yield: 2e6, shape: 'uniform(x)'}}}}"
+	binned, theta := modeltest.Build(t, fmt.Sprintf(model, ", bins: 1000")), []float64{-9e4}
+	source := &sampler.Source{Generator: sampler.NewGenerator(modeltest.Build(t, fmt.Sprintf(model, ""))), Hypotheses: [][]float64{theta}}
+	toys, err := source.NewDrawer().Draw(source, sampler.NewKey(1, "main"), 0, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expected, _ := binned.Predict(theta)
+	counts := make([]float64, 1000)
+	binned.Channels[0].Fill(counts, toys[0].Data.Tables[0])
+	agree(t, "a deficit", counts, expected.Bins[0])
+}
+
 func TestMeasurementsFollowTheirLaws(t *testing.T) {
 	const toys = 100_000
 	split := func(x float64) float64 {

@@ -80,6 +80,12 @@ func (n *Node) Sub(b *Node) *Node {
 // Mul returns n·b. Factors of lower rank are gathered in front, so that what is
 // the same for all rows is multiplied once. Zero times anything is zero.
 func (n *Node) Mul(b *Node) *Node {
+	product := n.gathered(b)
+	product.NonNegative = product.NonNegative || n.NonNegative && b.NonNegative // its new factors may not show it
+	return product
+}
+
+func (n *Node) gathered(b *Node) *Node {
 	if n.rank() > b.rank() || n.rank() == b.rank() && n.ID > b.ID {
 		n, b = b, n
 	}

@@ -77,6 +77,7 @@ type Node struct {
 	Class Class
 	// NonNegative is set where the form of the expression shows it, or Assume was called.
 	NonNegative bool
+	assumed     bool
 	Args        [3]*Node
 	Value       float64 // of a Const
 	Index       int     // of an Input or a Column; the order of an ExpMoment
@@ -176,7 +177,9 @@ func nonNegative(n *Node) bool {
 
 // Assume records that n is never negative, and returns it.
 func (n *Node) Assume() *Node {
-	n.NonNegative = n.NonNegative || n.Op != Const
+	if n.Op != Const {
+		n.NonNegative, n.assumed = true, true
+	}
 	return n
 }
 

@@ -5,6 +5,7 @@ type Rewriter struct {
 	into    *Graph
 	replace func(*Node) *Node
 	done    map[*Node]*Node
+	signed  bool
 }
 
 // Rewriter returns a Rewriter into g. replace may be nil, and returns nil to keep a node's form.
@@ -16,6 +17,13 @@ func (g *Graph) Rewriter(replace func(*Node) *Node) *Rewriter {
 // copy depends on the roots alone, to the last bit, and not on what else their
 // graph has been used for.
 func Copy(roots ...*Node) []*Node { return New().Rewriter(nil).All(roots) }
+
+// CopySigned is Copy, but forgets that inputs are not negative. It is for values outside the parameters' ranges.
+func CopySigned(roots ...*Node) []*Node {
+	r := New().Rewriter(nil)
+	r.signed = true
+	return r.All(roots)
+}
 
 // Substitute returns n with the keys of values replaced by their values.
 func (n *Node) Substitute(values map[*Node]*Node) *Node {
@@ -53,8 +61,10 @@ func (r *Rewriter) Node(n *Node) *Node {
 		if out = n; n.Graph != r.into || args != n.Args {
 			out = r.into.like(n, args)
 		}
-		if n.NonNegative {
+		if n.assumed && (n.Op != Input || !r.signed) {
 			out.Assume()
+		} else if n.NonNegative && !r.signed && out.Op != Const {
+			out.NonNegative = true
 		}
 	}
 	r.done[n] = out

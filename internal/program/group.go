@@ -138,7 +138,10 @@ func (g *group) reductions(plain, logs []*graph.Node, weighted bool) (out []redu
 	}
 	for i, n := range plain {
 		r := reduction{vec.Dot, n.Args[0], n.Args[1], i}
-		if weighted {
+		if weighted { // not on a factor that an earlier pass has left in a column: the product would be computed afresh
+			if r.b != nil && r.b.Class > r.a.Class {
+				r.a, r.b = r.b, r.a
+			}
 			r.a = r.a.Mul(weight(n))
 		}
 		if r.b == nil {
