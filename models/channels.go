@@ -62,6 +62,9 @@ func (b *builder) addChannel(e spec.Entry[spec.Channel]) {
 	}
 	b.nll = b.nll.Sub(sumOfLogs(c.density, c.table))
 	b.guardDensity(c, s)
+	if b.Err() == nil {
+		c.outline = b.outline(c, s)
+	}
 }
 
 // sumOfLogs returns Σ ln f over the events. Splitting the logarithm of a product

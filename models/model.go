@@ -87,6 +87,7 @@ type Channel struct {
 	parts   []part
 	total   node     // the expected events
 	density node     // expected events for each row: in a bin, or per unit volume
+	outline node     // see builder.outline
 	bins    [][]node // of a template, by sample
 }
 

@@ -13,9 +13,9 @@ import (
 
 // compiled holds the programs of a model, each made when first needed.
 type compiled struct {
-	scalars func() *program.Program
-	binned  []func() *program.Function // by channel
-	regions []*Region
+	scalars           func() *program.Program
+	binned            []func() *program.Function // by channel
+	regions, outlines []*Region
 }
 
 func (m *Model) prepare() {
@@ -32,6 +32,7 @@ func (m *Model) prepare() {
 		return m.Compile(outputs...)
 	})
 	m.binned, m.regions = make([]func() *program.Function, len(m.Channels)), make([]*Region, len(m.Channels))
+	m.outlines = make([]*Region, len(m.Channels))
 	for i, c := range m.Channels {
 		if c.Bins > 0 {
 			m.binned[i] = sync.OnceValue(func() *program.Function { return program.CompileFunction([]node{c.density}, len(m.Parameters)) })
@@ -42,6 +43,7 @@ func (m *Model) prepare() {
 			columns = append(columns, m.graph.Column(c.table, k))
 		}
 		m.regions[i] = m.newRegion(c.Pos, "the density of channel "+c.Name, c.density, columns, c.Observables)
+		m.outlines[i] = m.newRegion(c.Pos, "", c.outline, columns, c.Observables)
 	}
 }
 
@@ -194,7 +196,7 @@ func (p *Predictor) Asimov(theta []float64) (*Data, error) {
 	for i, c := range m.Channels {
 		if c.Bins > 0 {
 			copy(d.Counts(c), expected.Bins[i])
-		} else if d.Tables[c.Index], err = m.regions[i].weightedPoints(theta, expected.Totals[i]); err != nil {
+		} else if d.Tables[c.Index], err = m.regions[i].weightedPoints(m.outlines[i], theta, expected.Totals[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -83,7 +83,12 @@ func (r *Region) Divide(theta []float64, most int) ([]Cell, error) {
 		}
 		cells = next
 	}
-	most = max(most, 8*len(cells))
+	cells = r.refine(theta, cells, max(most, 8*len(cells)))
+	return cells, r.settle(theta, cells)
+}
+
+// refine halves cells, the worst first, until there are about that many.
+func (r *Region) refine(theta []float64, cells []Cell, most int) []Cell {
 	e := r.bounds().NewEvaluator().At(theta)
 	r.bound(e, cells)
 	for len(cells) < most {
@@ -93,7 +98,7 @@ func (r *Region) Divide(theta []float64, most int) ([]Cell, error) {
 		}
 		cells = r.halve(e, cells, worst)
 	}
-	return cells, r.settle(theta, cells)
+	return cells
 }
 
 func (r *Region) bound(e *program.Evaluator, cells []Cell) {
@@ -221,32 +226,3 @@ func (r *Region) settle(theta []float64, cells []Cell) error {
 
 // NegativeGive is how far, relative to its mean, a fitted density may dip below zero between the points that its walls guard.
 const NegativeGive = 2e-3
-
-// weightedPoints returns events whose weights stand for the density: two Gauss points in each cell.
-func (r *Region) weightedPoints(theta []float64, total float64) (program.Rows, error) {
-	cells, err := r.Divide(theta, 256*len(r.Axes)*len(r.Axes))
-	rows := program.Rows{Columns: make([][]float64, len(r.Axes))}
-	if err != nil {
-		return rows, err
-	}
-	e, sum := r.NewEvaluator().At(theta), 0.0
-	for corner := range 1 << min(len(r.Axes), 3) {
-		points := r.at(cells, func(axis int) float64 { return 0.5 + float64(corner>>(axis%3)&1*2-1)/math.Sqrt(12) })
-		for i, f := range e.Rows(len(cells), points...)[0] {
-			if w := f * cells[i].Volume; w > 1e-14*total && w < math.Inf(1) {
-				rows.N, rows.Weights, sum = rows.N+1, append(rows.Weights, w), sum+w
-				for k := range points {
-					rows.Columns[k] = append(rows.Columns[k], points[k][i])
-				}
-			}
-		}
-	}
-	for k := range rows.Columns {
-		rows.Columns[k] = program.Pad(rows.Columns[k])
-	}
-	for i := range rows.Weights {
-		rows.Weights[i] *= total / sum
-	}
-	rows.Weights = append(rows.Weights, make([]float64, len(rows.Columns[0])-rows.N)...)
-	return rows, nil
-}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -232,4 +233,21 @@ func TestAnEmptyBinAtZeroLeavesTheOtherErrors(t *testing.T) {
 study: {kind: fit}`)
 	s.near("parameters.g.value", -0.1, 1e-3)
 	s.near("parameters.s.error", 5, 1e-4)
+}
+
+// Without a signal the density is flat, but its Asimov events must still resolve the peak that a test puts there.
+func TestTheAsimovDataOfAFlatBackgroundSeeANarrowSignal(t *testing.T) {
+	const s, perUnit = 10.0, 1000.0
+	for _, sigma := range []float64{1, 0.002} {
+		q := 2 * (s - quad.Fixed(func(z float64) float64 {
+			return sigma * perUnit * math.Log1p(s*distuv.UnitNormal.Prob(z)/sigma/perUnit)
+		}, -8, 8, 200, nil, 0))
+		for _, channel := range []string{
+			`samples: {sig: {yield: s, shape: "gaussian(x, 7.3, w)"}, bkg: {yield: 2e4, shape: "uniform(x)"}}`,
+			`samples: {all: {yield: s + 2e4, shape: "s * gaussian(x, 7.3, w) + 2e4 * uniform(x)"}}`,
+		} {
+			run(t, fmt.Sprintf("model:\n  parameters: {s: {value: 0, range: [0, 999]}, w: %g}\n  channels: {c: {observables: {x: {range: [0, 20]}}, %s}}\n", sigma, channel)+
+				"study: {kind: exclusion, test: {s: 10}}").near("methods.cls-asymptotic.expected.2", 2*normalTail(math.Sqrt(q)), 2e-4)
+		}
+	}
 }
