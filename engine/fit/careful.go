@@ -21,7 +21,10 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 	}
 	gradient := make([]float64, s.n)
 	job.NLL, job.Status = s.derivatives(job, stiffness, gradient), Stalled
-	kinks := s.probe(ref, job, stiffness, gradient) // a kink is what most often stalls a fit
+	var kinks []int
+	if stiffness == 0 { // a kink is what most often stalls a fit, but a wall would be taken for one
+		kinks = s.probe(ref, job, stiffness, gradient)
+	}
 	for round := 0; round < rounds && job.Status != Converged && !s.fitter.stopped(); round++ {
 		before := job.NLL
 		settled := s.marquardt(ref, job, stiffness, gradient, kinks)
@@ -144,7 +147,7 @@ func (s *solver) marquardt(ref *Reference, job *Job, stiffness float64, gradient
 			}
 			s.best(job, stiffness, points)
 		}
-		if before-job.NLL < 1e-9 || iteration > 8 && before-job.NLL < 1e-4 {
+		if before-job.NLL < 1e-9 || stiffness == 0 && iteration > 8 && before-job.NLL < 1e-4 {
 			return false
 		}
 	}
