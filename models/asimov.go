@@ -16,7 +16,7 @@ func (b *builder) outline(c *Channel, s *space) node {
 			for _, term := range v.terms {
 				for _, f := range term {
 					if f.integral != nil && !seen[f.node] && len(v.terms) > 1 {
-						sum, seen[f.node] = sum.Add(f.node.Abs()), true
+						sum, seen[f.node] = sum.Add(f.Abs()), true
 					}
 				}
 			}

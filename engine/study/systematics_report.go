@@ -42,7 +42,8 @@ func (r *systematicsStudy) report() error {
 			}
 		}
 		lean := nanAs((up-down)/(up+down), 0)
-		plus, minus, extra = plus+math.Pow(size*(1+lean), 2), minus+math.Pow(size*(1-lean), 2), extra.With("constrained", size)
+		up, down = size*(1+lean), size*(1-lean)
+		plus, minus, extra = plus+up*up, minus+down*down, extra.With("constrained", size)
 		r.row("all constrained parameters", result.Within(size, 10*total))
 	}
 	if err := r.reportGroups(total); err != nil {
