@@ -136,6 +136,25 @@ func (p *Predictor) Predict(theta []float64, out *Prediction) {
 	}
 }
 
+// TemplateBins returns the number of bins in template channels. They are the first measurements.
+func (m *Model) TemplateBins() (bins int) {
+	for _, c := range m.Channels {
+		if c.Template {
+			bins += c.Bins
+		}
+	}
+	return bins
+}
+
+// EachTemplate shows what the bins of the templates expect at each of n points. The next call of `see` reuses the means.
+func (p *Predictor) EachTemplate(n int, theta func(i int) []float64, see func(i int, means []float64)) {
+	means := p.outputs[:p.model.TemplateBins()]
+	p.model.Each(p.machine, n, func(i int) ([]float64, *Data) { return theta(i), nil }, func(i, lane int) {
+		p.machine.Get(lane, 0, means)
+		see(i, means)
+	})
+}
+
 // Predict returns the prediction at theta, or an error if no data could be drawn from it.
 func (m *Model) Predict(theta []float64) (*Prediction, error) {
 	p := &Prediction{}

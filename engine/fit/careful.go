@@ -20,9 +20,10 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 		return
 	}
 	gradient := make([]float64, s.n)
-	job.NLL, job.Status = s.derivatives(job, stiffness, gradient), Stalled
+	job.Status = Stalled
 	var kinks []int
 	if stiffness == 0 { // a kink is what most often stalls a fit, but a wall would be taken for one
+		s.derivatives(job, stiffness, gradient)
 		kinks = s.probe(ref, job, stiffness, gradient)
 	}
 	for round := 0; round < rounds && job.Status != Converged && !s.fitter.stopped(); round++ {
@@ -34,7 +35,7 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 			job.Status = Converged
 		}
 	}
-	if job.Status == Converged && s.unresolved(ref, job, stiffness, gradient, kinks) {
+	if job.Status == Converged && kinks == nil && s.unresolved(ref, job, stiffness, gradient) {
 		job.Status = Stalled
 	}
 	for i, x := range job.X[:s.n] {
@@ -44,18 +45,16 @@ func (s *solver) careful(ref *Reference, job *Job, stiffness float64) {
 		}
 	}
 	if job.Errors != nil {
-		s.derivatives(job, stiffness, gradient)
-		s.secants(job, ref.Scale)
-		s.errors(ref, job)
+		s.measure(ref, job, stiffness)
 	}
 }
 
 // unresolved reports whether the likelihood still falls along a valley that is too narrow for double precision to follow.
-func (s *solver) unresolved(ref *Reference, job *Job, stiffness float64, gradient []float64, kinks []int) bool {
+func (s *solver) unresolved(ref *Reference, job *Job, stiffness float64, gradient []float64) bool {
 	s.derivatives(job, stiffness, gradient)
 	if s.factor.factorise(s.matrix, ref.curvature, 0, func(i int) bool {
-		return slices.Contains(job.Held, i) || slices.Contains(kinks, i) || s.fitter.pressed(i, job.X[i], gradient[i]) || s.matrix[i*s.n+i] < 1e-6*ref.curvature[i]
-	}) || s.factor.worst >= 0 || len(kinks) > 0 {
+		return slices.Contains(job.Held, i) || s.fitter.pressed(i, job.X[i], gradient[i]) || s.matrix[i*s.n+i] < 1e-6*ref.curvature[i]
+	}) || s.factor.worst >= 0 {
 		return false
 	}
 	step := slices.Clone(gradient)

@@ -15,7 +15,7 @@ type solver struct {
 	machine *program.Machine
 	lanes   [vec.Lanes]lane
 	quasi   *quasiNewton
-	curves  *program.Machine
+	curves  func() *program.Machine
 	matrix  []float64
 	factor  ldl
 	stopped bool
@@ -33,7 +33,7 @@ type lane struct {
 }
 
 func newSolver(f *Fitter, o *objective) *solver {
-	s := &solver{objective: o, fitter: f, machine: o.step.NewMachine()}
+	s := &solver{objective: o, fitter: f, machine: o.step.NewMachine(), curves: machineOf(o.curve)}
 	numbers := make([]float64, 3*o.n*vec.Lanes)
 	for i := range s.lanes {
 		own := numbers[3*o.n*i:]
@@ -99,9 +99,7 @@ func (s *solver) start(i int, job *Job) {
 	}
 	copy(l.trial, job.X)
 	s.fitter.Model.Load(s.machine, i, job.X, job.Data)
-	if s.newton {
-		s.machine.Set(i, s.inputs, l.free)
-	}
+	s.machine.Set(i, s.inputs, l.free)
 }
 
 // accept moves to the trial point if it is no worse, within rounding.
@@ -186,7 +184,7 @@ func (s *solver) advance(ref *Reference, i int, stiffness float64) bool {
 			s.finish(ref, i, stiffness)
 		}
 		return false
-	case s.exhausted(l) || l.job.rejoins(ref) || l.job.mirrorEnds(l.decrease):
+	case s.exhausted(l) || l.job.rejoins(ref) || l.job.leadEnds(l.decrease):
 		return false
 	}
 	if l.length, l.retreated = 1, false; l.least <= flat {

@@ -2,9 +2,10 @@
 //
 // Up to 64 fits run side by side, one in each vector lane. Small and sparse
 // models take exact Newton steps, which are computed on the tape as well; large
-// ones take quasi-Newton steps on the Hessian of the Asimov data. Bounds are true
-// bounds, and all lengths are in units of the Asimov errors, so units do not
-// matter. A fit that stalls is repeated by a slower, more cautious method.
+// ones take quasi-Newton steps on their Gauss–Newton matrix or on the Hessian of
+// the Asimov data. Bounds are true bounds, and all lengths are in units of the
+// Asimov errors, so units do not matter. A fit that stalls is repeated by a
+// slower, more cautious method.
 package fit
 
 import (
@@ -57,7 +58,7 @@ type Job struct {
 
 	approach approach
 	ceiling  float64 // what the NLL behind stiffer walls should stay below
-	moved    move
+	lead     *lead   // of a try, see mirror.go
 	standIn  *Job
 	rival    *Job // of a fit from a further start, which is not worth rescuing: the fit from the first
 }
@@ -70,7 +71,6 @@ type Problem struct {
 	value             func() *program.Program // the walls, the errors of quadrature and the NLL
 	guard             func() *program.Program // the first two alone, which need no events; nil if both are zero
 	hasWalls, hasRows bool
-	bends             func() []models.Bend
 	gradient          func() *program.Program
 }
 
@@ -83,7 +83,6 @@ func NewProblem(m *models.Model) *Problem {
 	}
 	p.plain = sync.OnceValue(func() *objective { return p.newObjective(false) })
 	p.walled = sync.OnceValue(func() *objective { return p.newObjective(true) })
-	p.bends = sync.OnceValue(m.Bends)
 	p.hasRows = slices.ContainsFunc(m.Channels, func(c *models.Channel) bool { return !c.Template })
 	p.gradient = sync.OnceValue(func() *program.Program {
 		f, x := p.function(false)
@@ -103,6 +102,9 @@ func (p *Problem) Cost(rows []float64) float64 {
 	if o.newton {
 		return 3.5 * (40 + 8*n + o.step.Cost(rows))
 	}
+	if o.inversion != nil {
+		return 14 * (40*n + o.inversion.Cost(rows) + o.step.Cost(rows))
+	}
 	return 14 * (40*n + 0.02*n*n + o.step.Cost(rows))
 }
 
@@ -120,17 +122,25 @@ type Fitter struct {
 	// Trace, if set, sees each point that is tried.
 	Trace func(x []float64, nll float64)
 
-	solvers                           [2]*solver // without and with the walls
-	values, guards, gradients         *program.Machine
-	predictor                         *models.Predictor
-	condenser                         models.Condenser
-	origins                           []float64
-	variants, spare                   Arena
-	queue, scored, standIns, mirrored []*Job
+	solvers                   [2]*solver // without and with the walls
+	values, guards, gradients func() *program.Machine
+	predictor                 *models.Predictor
+	condenser                 models.Condenser
+	origins                   []float64
+	variants, spare           Arena
+	queue, scored, standIns   []*Job
+	leads                     []lead
 }
 
 // NewFitter returns a fitter.
-func (p *Problem) NewFitter() *Fitter { return &Fitter{Problem: p} }
+func (p *Problem) NewFitter() *Fitter {
+	return &Fitter{Problem: p, values: machineOf(p.value), guards: machineOf(p.guard), gradients: machineOf(p.gradient)}
+}
+
+// machineOf makes a program's machine when it is first needed.
+func machineOf(p func() *program.Program) func() *program.Machine {
+	return sync.OnceValue(func() *program.Machine { return p().NewMachine() })
+}
 
 // Predictor returns a predictor of the model for the fitter's goroutine.
 func (f *Fitter) Predictor() *models.Predictor {
@@ -162,7 +172,7 @@ func (f *Fitter) solver(walled bool) *solver {
 
 // Fit minimises each job. A job's result does not depend on the other jobs.
 func (f *Fitter) Fit(ref *Reference, jobs []Job) {
-	if f.Starts == 0 && len(f.Model.Choices)+len(ref.bends) == 0 {
+	if f.Starts == 0 && len(f.Model.Choices)+len(ref.corners)+len(ref.twists) == 0 {
 		f.minimise(ref, jobs)
 		return
 	}
@@ -195,7 +205,7 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 		}
 	}
 	if f.guard != nil {
-		f.inspect(f.guardMachine(), len(jobs), func(i int) *Job { return &jobs[i] }, func(i, _ int, walls float64) { trouble(i, !(walls <= models.WallGive)) })
+		f.inspect(f.guards(), len(jobs), func(i int) *Job { return &jobs[i] }, func(i, _ int, walls float64) { trouble(i, !(walls <= models.WallGive)) })
 	} else {
 		for i := range jobs {
 			trouble(i, false)
@@ -212,13 +222,6 @@ func (f *Fitter) minimise(ref *Reference, jobs []Job) {
 	}
 }
 
-func (f *Fitter) guardMachine() *program.Machine {
-	if f.guards == nil {
-		f.guards = f.guard().NewMachine()
-	}
-	return f.guards
-}
-
 // inspect runs the guard or the value program at each job's X. It marks the jobs whose quadrature is not accurate there.
 func (f *Fitter) inspect(machine *program.Machine, n int, job func(int) *Job, see func(i, lane int, walls float64)) {
 	const worstQuadrature = 1e-4
@@ -233,11 +236,8 @@ func (f *Fitter) inspect(machine *program.Machine, n int, job func(int) *Job, se
 
 // Evaluate sets each job's NLL at its X, without fitting. It is +Inf where the data are impossible.
 func (f *Fitter) Evaluate(jobs []Job) {
-	if f.values == nil {
-		f.values = f.value().NewMachine()
-	}
-	f.inspect(f.values, len(jobs), func(i int) *Job { return &jobs[i] }, func(i, lane int, walls float64) {
-		if jobs[i].NLL = f.values.Output(2)[lane] + f.penalty(jobs[i].X); !(jobs[i].NLL < math.Inf(1)) || walls > models.WallGive {
+	f.inspect(f.values(), len(jobs), func(i int) *Job { return &jobs[i] }, func(i, lane int, walls float64) {
+		if jobs[i].NLL = f.values().Output(2)[lane] + f.penalty(jobs[i].X); !(jobs[i].NLL < math.Inf(1)) || walls > models.WallGive {
 			jobs[i].NLL, jobs[i].Status = math.Inf(1), Impossible
 		}
 	})

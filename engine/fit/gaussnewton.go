@@ -3,10 +3,26 @@ package fit
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"toymc/internal/graph"
 	"toymc/internal/program"
 )
+
+// The Gauss–Newton matrix of a model of counts is D + JᵀWJ. The diagonal D holds the constraints, J has a row for each
+// bin, and W their weights. With few bins it is inverted in their space: x = D⁻¹(v - Jᵀ(W⁻¹ + JD⁻¹Jᵀ)⁻¹JD⁻¹v).
+// The program of the gradient gives D⁻¹, W⁻¹ and J, and a second one gives x.
+
+// gaussNewton says which outputs of an objective those are: from `first` on D⁻¹, then W⁻¹, then the entries of J.
+type gaussNewton struct {
+	first, bins int
+	entries     []entry
+}
+
+type entry struct{ bin, parameter int }
+
+// mostProducts limits the work on the matrix in one step.
+const mostProducts = 200_000
 
 // A squareTerm is a part of the objective whose Hessian is nearly weight·∇inner·∇innerᵀ.
 type squareTerm struct{ inner, weight node }
@@ -37,118 +53,106 @@ func squareTerms(f, scale node, terms *[]squareTerm) bool {
 	return true
 }
 
-// gaussNewton compiles the solution of (D + JᵀWJ)·x = v, where the diagonal D holds the
-// constraints and J has a row for each bin. It is for models with far fewer bins than
-// parameters, and solves in the space of the bins: x = D⁻¹(v - Jᵀ(W⁻¹ + JD⁻¹Jᵀ)⁻¹JD⁻¹v).
-// Its further inputs are v, and what to add to D. It is nil for other models.
-func (p *Problem) gaussNewton(walled bool) *program.Program {
-	const mostProducts = 200_000
-	f, x := p.function(walled)
-	g, n, first := f.Graph, len(x), p.Model.Inputs()
+// fewSquares returns the terms of f, one for each inner function, or nil if it has too many bins or another form.
+func (p *Problem) fewSquares(f node) (squares []squareTerm) {
 	var terms []squareTerm
-	if !squareTerms(f, g.Const(1), &terms) {
+	if !squareTerms(f, f.Graph.Const(1), &terms) {
 		return nil
 	}
-	var inners []node
-	weights := map[node]node{} // a bin and its wall share a row
+	places := map[node]int{} // a bin and its wall share a row
 	for _, t := range terms {
-		if weights[t.inner] == nil {
-			inners, weights[t.inner] = append(inners, t.inner), g.Const(0)
-		}
-		weights[t.inner] = weights[t.inner].Add(t.weight)
-	}
-	d, columns, entries := graph.NewDifferentiator(inners...), make([][]node, n), make([]int, len(inners))
-	for i := range x {
-		columns[i] = d.By(x[i])
-		for k, slope := range columns[i] {
-			if !slope.Is(0) {
-				entries[k]++
-			}
-		}
-		if g.Size() > 4*mostProducts {
-			return nil
+		if k, known := places[t.inner]; known {
+			squares[k].weight = squares[k].weight.Add(t.weight)
+		} else {
+			places[t.inner], squares = len(squares), append(squares, t)
 		}
 	}
-	var bins []int
-	for k, count := range entries {
-		if count > 1 {
-			bins = append(bins, k)
-		}
-	}
-	if len(bins)*len(bins)*len(bins)/6 > mostProducts {
+	if bins := float64(max(len(squares)-p.Model.Free, p.Model.TemplateBins())); bins*bins*bins/6 > mostProducts {
 		return nil
 	}
-	rows, y, zero := make([][]node, len(bins)), make([]node, len(bins)), g.Const(0)
-	for b, k := range bins {
-		rows[b], y[b] = make([]node, len(bins)), zero
-		rows[b][b] = weights[inners[k]].AtLeast(1e-100).Recip()
+	return squares
+}
+
+// withGaussNewton returns f, its gradient and the parts of its Gauss–Newton matrix.
+func (p *Problem) withGaussNewton(f node, x []node, squares []squareTerm) ([]node, *gaussNewton) {
+	g, n, first, roots := f.Graph, len(x), p.Model.Inputs(), []node{f}
+	for _, t := range squares {
+		roots = append(roots, t.inner)
 	}
-	inverses, products := make([]node, n), 0
-	for i, column := range columns {
-		diagonal := g.Input(first+n+i, graph.PerStep)
-		for k, slope := range column {
-			if entries[k] == 1 {
-				diagonal = diagonal.Add(weights[inners[k]].Mul(slope.Square()))
+	rows := graph.Jacobian(roots, x)
+	gradient, matrix := graph.Dense(rows[0], x), &gaussNewton{first: 1 + n}
+	diagonal := make([]node, n)
+	for i, slope := range gradient {
+		// A parameter that is heading for a bound gets the curvature that would just take it there (Coleman and Li, SIAM J. Optim. 6 (1996) 418).
+		room := slope.Above(0).Select(x[i].Plus(-p.low[i]), x[i].From(p.high[i]))
+		diagonal[i] = g.Input(first+n+i, graph.PerStep).Scale(1e-4).Add(slope.Abs().Scale(0.9).Div(room.Plus(1e-300)))
+	}
+	var inverseWeights, entries []node
+	for k, row := range rows[1:] {
+		if weight := squares[k].weight; len(row) == 1 {
+			diagonal[row[0].Variable] = diagonal[row[0].Variable].Add(weight.Mul(row[0].Square()))
+		} else {
+			for _, slope := range row {
+				matrix.entries, entries = append(matrix.entries, entry{matrix.bins, slope.Variable}), append(entries, slope.Node)
 			}
+			matrix.bins, inverseWeights = matrix.bins+1, append(inverseWeights, weight.AtLeast(1e-100).Recip())
 		}
-		inverses[i] = diagonal.Recip()
-		for b, k := range bins {
-			if column[k].Is(0) {
-				continue
-			}
-			scaled := column[k].Mul(inverses[i])
-			y[b] = y[b].Add(scaled.Mul(g.Input(first+i, graph.PerStep)))
-			for c := b; c < len(bins); c++ {
-				if other := column[bins[c]]; !other.Is(0) {
-					rows[b][c], products = cmp.Or(rows[b][c], zero).Add(scaled.Mul(other)), products+1
-				}
-			}
-		}
-		if products > mostProducts {
+	}
+	for i, d := range diagonal {
+		diagonal[i] = p.moves(x[i], gradient[i], g.Input(first+i, graph.PerStep)).Select(d.Recip(), g.Const(0))
+	}
+	return slices.Concat([]node{f}, gradient, diagonal, inverseWeights, entries), matrix
+}
+
+// invert compiles a sequel to the step that multiplies its own inputs by the inverse matrix. It returns nil if that is too much work.
+func (o *objective) invert(m *gaussNewton) *program.Program {
+	g, n := graph.New(), o.n
+	read := func(output int) node { return g.Input(o.step.Slot(m.first+output), graph.PerStep) }
+	if m.bins*m.bins*m.bins/6 > mostProducts {
+		return nil
+	}
+	columns, products := make([][]graph.Partial, n), 0
+	for k, e := range m.entries {
+		columns[e.parameter] = append(columns[e.parameter], graph.Partial{Variable: e.bin, Node: read(n + m.bins + k)})
+		if products += len(columns[e.parameter]); products > mostProducts {
 			return nil
+		}
+	}
+	rows, y, zero := make([][]node, m.bins), make([]node, m.bins), g.Const(0)
+	for b := range rows {
+		rows[b], y[b] = make([]node, m.bins), zero
+		rows[b][b] = read(n + b)
+	}
+	x := make([]node, n)
+	for i, column := range columns {
+		inverse := read(i)
+		x[i] = g.Input(o.step.Kept()+i, graph.PerStep).Mul(inverse)
+		for k, slope := range column {
+			b := slope.Variable
+			y[b] = y[b].Add(slope.Mul(x[i]))
+			for _, other := range column[k:] {
+				rows[b][other.Variable] = cmp.Or(rows[b][other.Variable], zero).Add(slope.Mul(inverse).Mul(other.Node))
+			}
 		}
 	}
 	eliminate(rows, y, math.MaxInt, func(_ int, pivot node) node { return pivot.Recip() }, zero)
-	solution := make([]node, n)
 	for i, column := range columns {
-		solution[i] = g.Input(first+i, graph.PerStep)
-		for b, k := range bins {
-			solution[i] = solution[i].Sub(column[k].Mul(y[b]))
+		x[i] = g.Input(o.step.Kept()+i, graph.PerStep)
+		for _, slope := range column {
+			x[i] = x[i].Sub(slope.Mul(y[slope.Variable]))
 		}
-		solution[i] = solution[i].Mul(inverses[i])
+		x[i] = x[i].Mul(read(i))
 	}
-	return program.Compile(solution, first+2*n, g.Size())
+	return program.Compile(x, o.step.Kept()+n, g.Size())
 }
 
-// byGaussNewton multiplies each lane's step by the inverse of its Gauss–Newton matrix. A parameter that is
-// heading for a bound gets the curvature that would just take it there (Coleman and Li, SIAM J. Optim. 6 (1996) 418).
-func (q *quasiNewton) byGaussNewton(ref *Reference, lanes uint64) {
-	if q.approximate == nil {
-		q.approximate = q.gaussNewton().NewMachine()
-	}
-	inputs := q.approximate.Inputs()
-	added := inputs[q.inputs+q.n:]
+// byGaussNewton multiplies each lane's step by the inverse of its Gauss–Newton matrix.
+func (q *quasiNewton) byGaussNewton(lanes uint64) {
 	for i := range eachLane(lanes) {
-		l, m := &q.lanes[i], &q.memories[i]
-		if l.evaluations == 1 {
-			q.fitter.Model.Load(q.approximate, i, l.job.X, l.job.Data)
-			inputs[q.inputs-1][i] = q.machine.Inputs()[q.inputs-1][i]
-		}
-		q.approximate.Set(i, 0, l.trial)
-		q.approximate.Set(i, q.inputs, l.step)
-		for k, slope := range m.gradient {
-			room := q.fitter.high[k] - l.trial[k]
-			if slope > 0 {
-				room = l.trial[k] - q.fitter.low[k]
-			}
-			added[k][i] = 1e-4*ref.curvature[k] + 0.9*math.Abs(slope)/(room+1e-300)
-		}
-		for _, k := range m.stuck {
-			added[k][i] = math.Inf(1)
-		}
+		q.inverter.Set(i, q.step.Kept(), q.lanes[i].step)
 	}
-	q.approximate.Run(lanes)
+	q.inverter.Run(lanes)
 	for i := range eachLane(lanes) {
-		q.approximate.Get(i, 0, q.lanes[i].step)
+		q.inverter.Get(i, 0, q.lanes[i].step)
 	}
 }

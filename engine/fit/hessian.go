@@ -20,13 +20,11 @@ func (s *solver) readHessian(lane int) {
 
 // hessianByProducts fills the solver's matrix with the Hessian's products with the unit vectors, one in each lane.
 func (s *solver) hessianByProducts(job *Job, stiffness float64) {
-	if s.curves == nil {
-		s.curves = s.curve().NewMachine()
-	}
+	curves := s.curves()
 	s.matrix = slices.Grow(s.matrix[:0], s.n*s.n)[:s.n*s.n]
-	inputs, width := s.curves.Inputs(), min(job.Data.Lanes(), s.n)
+	inputs, width := curves.Inputs(), min(job.Data.Lanes(), s.n)
 	for lane := range width {
-		s.fitter.Model.Load(s.curves, lane, job.X, job.Data)
+		s.fitter.Model.Load(curves, lane, job.X, job.Data)
 		inputs[s.inputs-1][lane] = stiffness
 	}
 	for first := 0; first < s.n; first += width {
@@ -36,9 +34,9 @@ func (s *solver) hessianByProducts(job *Job, stiffness float64) {
 				inputs[s.inputs+k][k-first] = 1
 			}
 		}
-		s.curves.Run(1<<lanes - 1)
+		curves.Run(1<<lanes - 1)
 		for lane := range lanes {
-			s.curves.Get(lane, 0, s.matrix[(first+lane)*s.n:][:s.n])
+			curves.Get(lane, 0, s.matrix[(first+lane)*s.n:][:s.n])
 		}
 	}
 }
@@ -80,6 +78,13 @@ func (s *solver) secants(job *Job, scale []float64) {
 			s.matrix[i*s.n+k], s.matrix[k*s.n+i] = h, h
 		}
 	}
+}
+
+// measure gives the job its errors from the Hessian at its X.
+func (s *solver) measure(ref *Reference, job *Job, stiffness float64) {
+	s.derivatives(job, stiffness, make([]float64, s.n))
+	s.secants(job, ref.Scale)
+	s.errors(ref, job)
 }
 
 // errors inverts the solver's matrix into the job's errors. It takes the full

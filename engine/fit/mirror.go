@@ -1,86 +1,153 @@
 package fit
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
-	"toymc/models"
+	"gonum.org/v1/gonum/floats"
 )
 
-// sharpest returns the bends that a fluctuation of the counts could turn into a ridge between two minima.
-func (p *Problem) sharpest(ref *Reference) []models.Bend {
-	const most, least = 6, 0.3
-	sharpness := func(b models.Bend) float64 {
-		return b.Size * math.Pow(min(ref.Spread(b.Parameter)/b.Width, 1), 2)
-	}
-	bends := slices.DeleteFunc(slices.Clone(p.bends()), func(b models.Bend) bool { return !(sharpness(b) > least) })
-	slices.SortStableFunc(bends, func(a, b models.Bend) int { return cmp.Compare(sharpness(b), sharpness(a)) })
-	return bends[:min(len(bends), most)]
+// A likelihood of templates can have several minima, but where a lower one may lie can be told from the first.
+//
+// The Poisson term of a bin is convex in its mean ν, so it lies above its tangent, whose slope is the pull λ = 1 - n/ν.
+// A move can therefore lead lower only if Σλν falls below its own tangent by more than the constraints rise above
+// theirs (weak duality: Boyd and Vandenberghe, Convex Optimization, 5.2). That takes a ν that is not linear in
+// the parameters: a corner or a twist. Their tables propose leads, two predictions check each, and a fit follows the rest.
+
+// A lead is a move away from a minimum.
+type lead struct {
+	from      *Job
+	pulls     []float64 // there
+	parameter int
+	to        float64
+	others    []shift // that go along, so many times
+	along     float64
+	gain      float64 // of the bins, beyond their tangent
+	cost      float64 // the gain that makes it worth a fit
 }
 
-// mirror tries each fit again from the other side of each bend, and moves it to any lower minimum there.
-// A try first holds the parameter there while the others settle, and goes on only if that comes near the fit's NLL.
+// A shift changes a parameter or a bin.
+type shift struct {
+	index int
+	by    float64
+}
+
+// pointOn writes the point at a share of a lead's way into x.
+func (p *Problem) pointOn(l *lead, share float64, x []float64) []float64 {
+	x = append(x[:0], l.from.X...)
+	x[l.parameter] += share * (l.to - x[l.parameter])
+	for _, s := range l.others {
+		if i := s.index; !slices.Contains(l.from.Held, i) {
+			x[i] += share * (p.clip(i, x[i]+l.along*s.by) - x[i])
+		}
+	}
+	return x
+}
+
+// findLeads returns the moves from the minima that may lead lower.
+func (f *Fitter) findLeads(ref *Reference, minima []*Job) []lead {
+	const small = 1e-4 // the share of the way that gives the tangent
+	leads := f.leads[:0]
+	f.Predictor().EachTemplate(len(minima), func(i int) []float64 { return minima[i].X }, func(i int, means []float64) {
+		from, first := minima[i], len(leads)
+		pulls := f.variants.Numbers(len(means))
+		for j, mean := range means {
+			if pulls[j] = 1; from.Data.Values[j] > 0 {
+				pulls[j] -= from.Data.Values[j] / mean
+			}
+		}
+		twisted := false
+		for k := range ref.twists {
+			var strong bool
+			leads, strong = ref.twists[k].propose(leads, from, pulls, f.Problem)
+			twisted = twisted || strong
+		}
+		for k := range ref.corners {
+			leads = ref.corners[k].propose(leads, from, pulls, twisted)
+		}
+		own := slices.DeleteFunc(leads[first:], func(l lead) bool {
+			return slices.Contains(from.Held, l.parameter) || from.lead != nil && from.lead.parameter == l.parameter
+		})
+		for k := range own {
+			own[k].from, own[k].pulls, own[k].gain = from, pulls, floats.Dot(pulls, means)*(1-1/small)
+		}
+		leads = leads[:first+len(own)]
+	})
+	x := f.variants.Numbers(len(ref.Start))
+	f.Predictor().EachTemplate(2*len(leads), func(k int) []float64 { return f.pointOn(&leads[k/2], [...]float64{1, small}[k%2], x) },
+		func(k int, means []float64) {
+			leads[k/2].gain += floats.Dot(leads[k/2].pulls, means) * [...]float64{-1, 1 / small}[k%2]
+		})
+	f.leads = leads
+	return slices.Clone(slices.DeleteFunc(leads, func(l lead) bool { return !(l.gain > l.cost) }))
+}
+
+// How far above the best minimum a try may be: while it is held at the end of its lead, once it is free, and to start further leads.
+const worthFreeing, worthFinishing, nearTie = 3, 0.25, 0.1
+
+// mirror moves each fit to any lower minimum that its leads reach.
 func (f *Fitter) mirror(ref *Reference, jobs []Job) {
 	const rounds = 3
-	open := f.mirrored[:0]
+	var minima []*Job
 	for i := range jobs {
-		open = append(open, &jobs[i])
+		if jobs[i].Status == Converged {
+			minima = append(minima, &jobs[i])
+		}
 	}
-	for round := 0; round < rounds && len(open) > 0; round++ {
-		tries := f.variants.Jobs(2 * len(open) * len(ref.bends))
-		for _, job := range open {
-			for _, b := range ref.bends {
-				if job.Status != Converged || slices.Contains(job.Held, b.Parameter) {
-					continue
-				}
-				// The interpolation of a lopsided variation overshoots, which can make a further minimum halfway out.
-				offset := (job.X[b.Parameter] - b.Centre) / b.Width
-				for k, to := range [...]float64{-max(math.Abs(offset), 0.6), 0.5} {
-					if k == 0 || 0.85 < math.Abs(offset) && math.Abs(offset) < 1.3 {
-						try := Job{Data: job.Data, X: f.variants.Copy(job.X), Held: append(slices.Clip(job.Held), b.Parameter), rival: job}
-						try.X[b.Parameter] = b.Centre + to*math.Copysign(b.Width, offset)
-						try.moved = move{b.Parameter, try.X[b.Parameter] - job.X[b.Parameter]}
-						tries = append(tries, try)
-					}
-				}
-			}
-		}
-		f.minimise(ref, tries)
-		tries = slices.DeleteFunc(tries, func(try Job) bool { return !(try.NLL < try.rival.NLL+promising) })
-		for i := range tries {
-			tries[i].Held = tries[i].rival.Held
-		}
-		f.minimise(ref, tries)
-		f.mirrored, open = open, open[:0]
+	for round := 0; round < rounds && len(minima) > 0; round++ {
+		tries := f.follow(ref, f.findLeads(ref, minima))
+		minima = minima[:0]
 		for _, try := range tries {
-			if job := try.rival; try.Status == Converged && try.NLL < job.NLL-Lower {
+			if job := try.rival; try.NLL < job.NLL-Lower {
 				job.NLL, job.OnBound = try.NLL, try.OnBound
-				if copy(job.X, try.X); !slices.Contains(open, job) {
-					open = append(open, job)
+				if copy(job.X, try.X); !slices.Contains(minima, job) {
+					minima = append(minima, job)
 				}
+			}
+		}
+		for i := range tries { // two corners may have to be turned together
+			if try := &tries[i]; round == 0 && try.NLL < try.rival.NLL+nearTie && try.isBeyond(try.rival) {
+				minima = append(minima, try)
 			}
 		}
 	}
 }
 
-// A move is how a try differs from its rival at the start.
-type move struct {
-	parameter int
-	by        float64
+// follow returns the minima that the leads reach. Each parameter is first held at the end of its lead, while the others settle.
+func (f *Fitter) follow(ref *Reference, leads []lead) []Job {
+	tries := f.variants.Jobs(len(leads))
+	for i := range leads {
+		l := &leads[i]
+		try := Job{Data: l.from.Data, X: f.pointOn(l, 1, f.variants.Numbers(len(l.from.X))), Held: append(slices.Clip(l.from.Held), l.parameter), rival: l.from, lead: l}
+		if l.from.lead != nil {
+			try.rival = l.from.rival
+		}
+		tries = append(tries, try)
+	}
+	f.minimise(ref, tries)
+	tries = slices.DeleteFunc(tries, func(try Job) bool { return !(try.NLL < try.rival.NLL+worthFreeing) })
+	for i := range tries {
+		tries[i].Held = tries[i].rival.Held
+	}
+	f.minimise(ref, tries)
+	return slices.DeleteFunc(tries, func(try Job) bool { return try.Status != Converged })
 }
 
-// promising is how far above a minimum the other side of a bend may lie, for a lower one to be near.
-const promising = 0.25
+// isBeyond reports whether a try has kept a good part of its lead's way from another fit.
+func (job *Job) isBeyond(other *Job) bool {
+	i := job.lead.parameter
+	return math.Abs(job.X[i]-other.X[i]) > 0.3*math.Abs(job.lead.to-other.X[i])
+}
 
-// mirrorEnds reports whether a try from the other side of a bend has shown enough, given the decrease that it still expects.
-func (job *Job) mirrorEnds(decrease float64) bool {
-	switch {
-	case job.moved.by == 0:
+// leadEnds reports whether a try has shown enough, given the decrease that it still expects.
+func (job *Job) leadEnds(decrease float64) bool {
+	const settled = 0.02
+	if job.lead == nil {
 		return false
-	case len(job.Held) > len(job.rival.Held):
-		return decrease < promising/20 || job.NLL-3*decrease > job.rival.NLL+promising
 	}
-	i := job.moved.parameter
-	return job.NLL > job.rival.NLL && (job.X[i]-job.rival.X[i])/job.moved.by < 0.3 // it is on its way back
+	hope := job.NLL - 3*decrease - job.rival.NLL
+	if len(job.Held) > len(job.rival.Held) {
+		return decrease < settled || hope > worthFreeing
+	}
+	return hope > worthFinishing || job.NLL > job.rival.NLL && !job.isBeyond(job.lead.from)
 }

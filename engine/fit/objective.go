@@ -23,8 +23,8 @@ type objective struct {
 	entries [][2]int
 	// curve gives the Hessian times the vector in the first of the further inputs.
 	curve func() *program.Program
-	// gaussNewton is for quasi-Newton steps, and may return nil; see gaussnewton.go.
-	gaussNewton func() *program.Program
+	// inversion is the sequel of `step` that inverts its Gauss–Newton matrix, or nil.
+	inversion *program.Program
 }
 
 // flat is the share of its Asimov value below which a curvature counts as none.
@@ -58,7 +58,11 @@ func (p *Problem) newObjective(walled bool) *objective {
 	if p.hasRows { // beside events, the work on parameters hardly counts
 		budget *= 10
 	}
+	squares := p.fewSquares(f)
 	if hessian := sparseHessian(gradient, x, budget); hessian != nil {
+		if squares != nil { // the Gauss–Newton matrix comes closer to it
+			budget -= g.Size()
+		}
 		if step := p.newtonStep(g, x, gradient, hessian, budget); step != nil {
 			o.newton, outputs = true, append(outputs, step...)
 			for i, row := range hessian {
@@ -74,8 +78,13 @@ func (p *Problem) newObjective(walled bool) *objective {
 	if !o.newton && !walled && p.hasWalls {
 		return p.walled()
 	}
-	o.step = program.Compile(outputs, o.inputs+2*o.n, derived)
-	o.gaussNewton = sync.OnceValue(func() *program.Program { return p.gaussNewton(walled) })
+	var matrix *gaussNewton
+	if !o.newton && squares != nil {
+		outputs, matrix = p.withGaussNewton(f, x, squares)
+	}
+	if o.step = program.Compile(outputs, o.inputs+2*o.n, derived); matrix != nil {
+		o.inversion = o.invert(matrix)
+	}
 	o.curve = sync.OnceValue(func() *program.Program {
 		f, x := p.function(walled)
 		derived, direction := f.Graph.Size(), make([]node, len(x))
@@ -94,8 +103,10 @@ func sparseHessian(gradient, x []node, budget int) [][]node {
 	if len(x) == 0 {
 		return hessian
 	}
+	if len(x) > always && graph.Tangents(gradient, x) > 2*budget {
+		return nil
+	}
 	d, g := graph.NewDifferentiator(gradient...), x[0].Graph
-	before := g.Size()
 	for i := range x {
 		hessian[i] = d.By(x[i])[:i+1]
 		for j, h := range hessian[i] {
@@ -103,8 +114,7 @@ func sparseHessian(gradient, x []node, budget int) [][]node {
 				hessian[i][j] = nil
 			}
 		}
-		// Give up early if the first rows show where this is going.
-		if grown := g.Size() - before; len(x) > always && (g.Size() > budget || i >= 8 && grown*len(x)/(i+1) > 4*budget) {
+		if len(x) > always && g.Size() > budget {
 			return nil
 		}
 	}

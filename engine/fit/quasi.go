@@ -15,12 +15,12 @@ import (
 
 // quasiNewton is L-BFGS (Nocedal and Wright, Numerical Optimization, 7.2), which
 // starts from a good guess at the Hessian and so need only learn the rest: from the toy's
-// own Gauss–Newton matrix where small counts make toys differ much, and otherwise from the Hessian of the Asimov data.
+// own Gauss–Newton matrix where the bins are few, and otherwise from the Hessian of the Asimov data.
 type quasiNewton struct {
 	*solver
-	memories    [vec.Lanes]memory
-	slots       []vec.Slot
-	approximate *program.Machine // of the Gauss–Newton program, if there is one
+	memories [vec.Lanes]memory
+	slots    []vec.Slot
+	inverter *program.Machine // if there is a Gauss–Newton matrix
 
 	ref         *Reference
 	corrections map[string][][]float64 // by the set of parameters that cannot move
@@ -45,6 +45,9 @@ type pair struct {
 }
 
 func newQuasiNewton(s *solver) *quasiNewton {
+	if s.inversion != nil {
+		return &quasiNewton{solver: s, inverter: s.machine.Sequel(s.inversion)}
+	}
 	return &quasiNewton{solver: s, slots: make([]vec.Slot, s.n), corrections: map[string][][]float64{}}
 }
 
@@ -52,8 +55,8 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 	if lanes == 0 {
 		return
 	}
-	own, history := ref.sparse && q.gaussNewton() != nil, asimovHistory
-	if own {
+	history := asimovHistory
+	if q.inverter != nil {
 		history = gaussNewtonHistory
 	}
 	for i := range eachLane(lanes) {
@@ -66,8 +69,8 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 			floats.AddScaled(l.step, -p.alpha, p.y)
 		}
 	}
-	if own {
-		q.byGaussNewton(ref, lanes)
+	if q.inverter != nil {
+		q.byGaussNewton(lanes)
 	} else {
 		q.byAsimov(ref, lanes)
 	}

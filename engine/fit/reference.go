@@ -21,9 +21,9 @@ type Reference struct {
 
 	curvature []float64 // 1/Scale²
 	factor    ldl
-	sparse    bool // many counts are small
 	regular   bool // fits begin at the Asimov minimum, and every parameter has an error there
-	bends     []models.Bend
+	corners   []corner
+	twists    []twist
 	cells     []int // of a stand-in, in each channel; nil if there is no gain in one
 	inverse   func() (*vec.Tape, []float64)
 }
@@ -69,14 +69,11 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 	for i, x := range theta[:n] {
 		r.Weak = r.Weak || f.hasRows && !(min(math.Abs(x), x-f.low[i], f.high[i]-x) > 5*r.Error[i])
 	}
-	r.bends = f.sharpest(r)
-	small := 0
-	for i, x := range f.Model.Measurements {
-		if x.Law.Discrete() && asimov.Values[i] < 10 {
-			small++
-		}
+	if f.Model.TemplateBins() > 0 {
+		var expected models.Prediction
+		f.Predictor().Predict(theta, &expected)
+		r.corners, r.twists = f.findCorners(r, theta, &expected), f.findTwists(r, theta, asimov)
 	}
-	r.sparse = small > 12
 	r.inverse = sync.OnceValues(r.factor.tape)
 	if f.hasRows && n > 0 {
 		r.cells = f.chooseCells(r, theta, asimov)

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"toymc/internal/program"
 	"toymc/models"
 )
 
@@ -46,7 +45,7 @@ func (f *Fitter) score(ref *Reference, jobs []*Job) {
 	if len(f.scored) == 0 {
 		return
 	}
-	machine := f.gradientMachine()
+	machine := f.gradients()
 	factor, numbers := ref.factor, make([]float64, 3*n)
 	gradient, step := numbers[:n], numbers[n:2*n]
 	factor.scratch = numbers[2*n:]
@@ -80,15 +79,8 @@ func (p *Problem) scoringSteps() int {
 	return 1
 }
 
-func (f *Fitter) gradientMachine() *program.Machine {
-	if f.gradients == nil {
-		f.gradients = f.gradient().NewMachine()
-	}
-	return f.gradients
-}
-
 func (f *Fitter) gradientAt(theta []float64, d *models.Data) []float64 {
-	gradient, machine := make([]float64, f.Model.Free), f.gradientMachine()
+	gradient, machine := make([]float64, f.Model.Free), f.gradients()
 	f.Model.Load(machine, 0, theta, d)
 	machine.Run(1)
 	machine.Get(0, 0, gradient)

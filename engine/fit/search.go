@@ -29,7 +29,9 @@ func (f *Fitter) search(ref *Reference, jobs []Job) {
 		}
 	}
 	f.minimise(ref, first)
-	f.mirror(ref, first)
+	if len(ref.corners)+len(ref.twists) > 0 {
+		f.mirror(ref, first)
+	}
 	f.minimise(ref, further)
 	winners := f.variants.Jobs(len(jobs))
 	var wanted []*Job

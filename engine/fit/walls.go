@@ -27,7 +27,7 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job, stiffness float64) {
 			}
 		}
 		var again []*Job
-		f.inspect(f.guardMachine(), len(jobs), func(i int) *Job { return jobs[i] }, func(i, _ int, walls float64) {
+		f.inspect(f.guards(), len(jobs), func(i int) *Job { return jobs[i] }, func(i, _ int, walls float64) {
 			switch job := jobs[i]; {
 			case walls == 0 || job.Status != Converged:
 			case walls > models.WallGive/10 && walls*stiffness > enough && stiffness < 1e10:
@@ -37,8 +37,7 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job, stiffness float64) {
 			default:
 				job.OnBound, job.NLL = true, job.NLL+walls*stiffness/2 // what an infinitely stiff wall would add
 				if job.Errors != nil {                                 // of the full Hessian, as on a bound
-					s.derivatives(job, 0, make([]float64, s.n))
-					s.errors(ref, job)
+					s.measure(ref, job, 0)
 				}
 			}
 		})

@@ -1,5 +1,10 @@
 package graph
 
+import (
+	"math/bits"
+	"slices"
+)
+
 // partials returns the derivatives of n by its arguments; nil stands for zero.
 func partials(n *Node) (da, db *Node) {
 	a, b, one := n.Args[0], n.Args[1], n.Graph.one
@@ -92,7 +97,7 @@ func times(partial, x *Node) *Node {
 func Gradient(f *Node, variables []*Node) []*Node {
 	const few = 16 // up to here forward mode is as short, and ignores the undefined branch of a Select
 	if len(variables) > few {
-		return reverse(f, variables)
+		return Dense(Jacobian([]*Node{f}, variables)[0], variables)
 	}
 	d := NewDifferentiator(f)
 	gradient := make([]*Node, len(variables))
@@ -102,43 +107,27 @@ func Gradient(f *Node, variables []*Node) []*Node {
 	return gradient
 }
 
-// reverse is reverse mode: its cost does not grow with the number of variables.
-func reverse(f *Node, variables []*Node) []*Node {
-	zero := f.Graph.Const(0)
-	adjoint := make([]*Node, f.Graph.Size())
-	for i := range adjoint {
-		adjoint[i] = zero
-	}
-	pass := func(to, partial, from *Node) {
-		if partial != nil && to.Class == PerStep {
-			adjoint[to.ID] = adjoint[to.ID].Add(partial.Mul(from))
+// Tangents returns about how many nodes the derivatives of the roots by each variable would add, without making them.
+func Tangents(roots, variables []*Node) (count int) {
+	order, masks := Walk(roots...), make([]uint64, roots[0].Graph.Size())
+	for group := range slices.Chunk(variables, 64) {
+		clear(masks)
+		for i, v := range group {
+			masks[v.ID] = 1 << i
 		}
-	}
-	adjoint[f.ID] = f.Graph.Const(1)
-	order := Walk(f)
-	for i := len(order) - 1; i >= 0; i-- {
-		n, from := order[i], adjoint[order[i].ID]
-		switch {
-		case from == zero || n.Args[0] == nil:
-		case n.Op == Select:
-			pass(n.Args[1], f.Graph.Const(1), n.Args[0].Select(from, zero))
-			pass(n.Args[2], f.Graph.Const(1), n.Args[0].Select(zero, from))
-		case n.Op == Sum: // rows are differentiated forwards, straight to the variables
-			d := NewDifferentiator(n)
-			for _, v := range d.order {
-				if v.Op == Input && v.Class == PerStep {
-					pass(v, d.By(v)[0], from)
+		for _, n := range order {
+			var of [3]uint64
+			for k, a := range n.Args {
+				if a != nil && n.Op != Less && n.Op != Equal {
+					of[k] = masks[a.ID]
 				}
 			}
-		default:
-			da, db := partials(n)
-			pass(n.Args[0], da, from)
-			pass(n.Args[1], db, from)
+			if masks[n.ID] |= of[0] | of[1] | of[2]; n.Op == Add || n.Op == Sub {
+				count += bits.OnesCount64(of[0] & of[1])
+			} else if !n.scaled() {
+				count += bits.OnesCount64(masks[n.ID])
+			}
 		}
 	}
-	gradient := make([]*Node, len(variables))
-	for i, v := range variables {
-		gradient[i] = adjoint[v.ID]
-	}
-	return gradient
+	return count
 }

@@ -41,6 +41,13 @@ func (p *Program) NewMachine() *Machine {
 	return m
 }
 
+// Sequel returns a machine that shares m's slots, so that it reads m's outputs in place. Its program must have no sums.
+// A run of m spoils the sequel's own inputs and outputs.
+func (m *Machine) Sequel(p *Program) *Machine {
+	m.slots = append(m.slots, make([]vec.Slot, max(p.slots-len(m.slots), 0))...)
+	return &Machine{program: p, slots: m.slots, summers: make([][]*summer, len(p.stages))}
+}
+
 // Inputs returns the slots of the inputs, by index.
 func (m *Machine) Inputs() []vec.Slot { return m.slots }
 

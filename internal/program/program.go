@@ -12,11 +12,11 @@ import (
 
 // Program computes scalar outputs from scalar inputs and tables. It may be shared.
 type Program struct {
-	stages    []stage
-	constants []float64
-	outputs   []int // their slots; input i has slot i
-	slots     int
-	laneCost  float64
+	stages      []stage
+	constants   []float64
+	outputs     []int // their slots; input i has slot i
+	kept, slots int   // the slots from `kept` on hold only what is needed during a run
+	laneCost    float64
 }
 
 // A stage is a tape across jobs, then the sums that need its results.
@@ -73,6 +73,7 @@ func Compile(outputs []*graph.Node, inputs, derived int) *Program {
 		p.outputs = append(p.outputs, pin(n))
 	}
 	var tapes []*vec.Tape
+	p.kept = p.slots
 	tapes, p.slots, p.laneCost = e.finish(p.slots)
 	for i, t := range tapes {
 		p.stages[i].tape = t
@@ -80,6 +81,12 @@ func Compile(outputs []*graph.Node, inputs, derived int) *Program {
 	p.constants = scalars.constants()
 	return p
 }
+
+// Slot returns the input under which a sequel finds an output. See Machine.Sequel.
+func (p *Program) Slot(output int) int { return p.outputs[output] }
+
+// Kept returns the number of slots that a sequel leaves alone. Its own inputs follow them.
+func (p *Program) Kept() int { return p.kept }
 
 // sumsByStage sorts the sums under outputs by how many sums they wait for, then by table.
 func sumsByStage(outputs []*graph.Node) (stages [][][]*graph.Node) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"toymc/internal/graph"
 	"toymc/models/template"
@@ -72,7 +73,7 @@ func (s *set) defaults(i int) (template.Parameter, template.Constraint) {
 
 // rates returns (nominal + shifts) × factors for each bin of a sample.
 func rates(scope template.Scope, channel string, s Sample, sets map[string]*set) []*graph.Node {
-	bins, common := make([]*graph.Node, len(s.Data)), scope.Const(1)
+	bins, common, exponent := make([]*graph.Node, len(s.Data)), scope.Const(1), scope.Const(0)
 	for b, nominal := range s.Data {
 		bins[b] = scope.Const(nominal)
 	}
@@ -85,11 +86,13 @@ func rates(scope template.Scope, channel string, s Sample, sets map[string]*set)
 				bins[b] = template.Shift(bins[b], a, bend, m.Data.HiData[b]-nominal, m.Data.LoData[b]-nominal)
 			}
 		case "normsys":
-			common = common.Mul(code4(scope.Parameter(m.Name), *m.Data.Hi, *m.Data.Lo))
+			factor, logarithm := code4(scope.Parameter(m.Name), *m.Data.Hi, *m.Data.Lo)
+			common, exponent = common.Mul(factor), exponent.Add(logarithm)
 		case "normfactor", "lumi":
 			common = common.Mul(scope.Parameter(m.Name))
 		}
 	}
+	common = common.Mul(exponent.Exp())
 	for b := range bins {
 		for _, m := range s.Modifiers {
 			if set := sets[m.Name]; set.perBin() {
@@ -103,16 +106,36 @@ func rates(scope template.Scope, channel string, s Sample, sets map[string]*set)
 
 // code4 is hiᵃ above a = 1 and lo⁻ᵃ below -1. Between them it is the polynomial of
 // sixth degree that is 1 at 0 and meets both in value, slope and curvature.
-func code4(a *graph.Node, hi, lo float64) *graph.Node {
+// It comes as a factor and the logarithm of another, since the derivatives of a long sum are much shorter than those of a product.
+func code4(a *graph.Node, hi, lo float64) (factor, logarithm *graph.Node) {
 	up, down := math.Log(hi), math.Log(lo)
 	// The even and odd parts of the value, the slope and the curvature at a = 1.
 	e0, e1, e2 := (hi+lo)/2-1, (hi*up+lo*down)/2, (hi*up*up+lo*down*down)/2
 	o0, o1, o2 := (hi-lo)/2, (hi*up-lo*down)/2, (hi*up*up-lo*down*down)/2
-	inside := a.AtLeast(-1).AtMost(1)
-	polynomial, power := a.Graph.Const(1), a.Graph.Const(1)
-	for _, c := range []float64{15*o0 - 7*o1 + o2, 24*e0 - 9*e1 + e2, -10*o0 + 10*o1 - 2*o2, -24*e0 + 14*e1 - 2*e2, 3*o0 - 3*o1 + o2, 8*e0 - 5*e1 + e2} {
+	c := []float64{1, (15*o0 - 7*o1 + o2) / 8, (24*e0 - 9*e1 + e2) / 8, (-10*o0 + 10*o1 - 2*o2) / 8, (-24*e0 + 14*e1 - 2*e2) / 8, (3*o0 - 3*o1 + o2) / 8, (8*e0 - 5*e1 + e2) / 8}
+	inside, polynomial, power := a.AtLeast(-1).AtMost(1), a.Graph.Const(1), a.Graph.Const(1)
+	for _, coefficient := range c[1:] {
 		power = power.Mul(inside) // shared by all samples, unlike the steps of Horner's rule
-		polynomial = polynomial.Add(power.Scale(c / 8))
+		polynomial = polynomial.Add(power.Scale(coefficient))
 	}
-	return polynomial.Mul(a.Plus(-1).AtLeast(0).Scale(up).Add(a.From(-1).AtLeast(0).Scale(down)).Exp())
+	logarithm = a.Plus(-1).AtLeast(0).Scale(up).Add(a.From(-1).AtLeast(0).Scale(down))
+	if !staysPositive(c) {
+		return polynomial, logarithm
+	}
+	return a.Graph.Const(1), polynomial.Log().Add(logarithm)
+}
+
+// staysPositive reports whether a polynomial keeps well above zero between -1 and 1, as that of an extreme variation may not.
+func staysPositive(c []float64) bool {
+	const steps = 64
+	for k := -steps; k <= steps; k++ {
+		value := 0.0
+		for _, coefficient := range slices.Backward(c) {
+			value = value*float64(k)/steps + coefficient
+		}
+		if !(value > 0.1) {
+			return false
+		}
+	}
+	return true
 }

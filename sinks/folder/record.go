@@ -19,7 +19,7 @@ const Format = 1
 
 // Numerics is the version of the random streams, the fits and the tallies. It
 // rises whenever a toy's row could change, and toys of two versions are never mixed.
-const Numerics = 1
+const Numerics = 2
 
 // Record is run.json: what is needed to repeat a run.
 type Record struct {

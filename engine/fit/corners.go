@@ -1,0 +1,136 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"toymc/models"
+)
+
+// A corner is a Gaussian-constrained parameter whose effect on the bins is not linear, as when both variations of a
+// template raise it. The likelihood may have a minimum on each side. See mirror.go.
+type corner struct {
+	parameter     int
+	centre, width float64 // of its constraint
+	bins          []cornerBin
+}
+
+type cornerBin struct {
+	index     int
+	means     [gridPoints]float64
+	curvature float64 // the largest within a width of the centre
+	weight    float64 // one over the variance of the count, with that from the other parameters
+}
+
+// The grid of a corner, in widths from its centre.
+const gridStep, gridCentre, gridPoints = 0.2, 12, 2*gridCentre + 1
+
+func (c *corner) at(g int) float64 { return c.centre + float64(g-gridCentre)*gridStep*c.width }
+
+// eachLine shows what the templates expect at so many points on each of some lines. The next call of `see` reuses the rows.
+func (f *Fitter) eachLine(lines, points int, theta []float64, move func(line, point int, x []float64), see func(line int, rows [][]float64)) {
+	x, rows := slices.Clone(theta), make([][]float64, points)
+	f.Predictor().EachTemplate(lines*points, func(k int) []float64 {
+		copy(x, theta)
+		move(k/points, k%points, x)
+		return x
+	}, func(k int, means []float64) {
+		if rows[k%points] = append(rows[k%points][:0], means...); k%points == points-1 {
+			see(k/points, rows)
+		}
+	})
+}
+
+// countSpread is the standard deviation of a count, but not much under one event.
+func countSpread(mean float64) float64 { return math.Sqrt(max(mean, 0.5)) }
+
+func (f *Fitter) findCorners(ref *Reference, theta []float64, expected *models.Prediction) []corner {
+	const leastOfAll, leastOfBin = 0.03, 3e-3 // curvatures, in standard deviations of the counts
+	var constrained, corners []corner
+	for k, x := range f.Model.Measurements {
+		if i := x.Constrains; i >= 0 && x.Law == models.Gaussian {
+			constrained = append(constrained, corner{parameter: i, centre: f.Model.Parameters[i].Value, width: expected.Args[k][1]})
+		}
+	}
+	spreads, variances := make([]float64, f.Model.TemplateBins()), make([]float64, f.Model.TemplateBins())
+	for j := range spreads {
+		spreads[j] = countSpread(expected.Args[j][0])
+	}
+	f.eachLine(len(constrained), 3, theta, func(k, side int, x []float64) {
+		x[constrained[k].parameter] = constrained[k].centre + float64(side-1)*constrained[k].width
+	}, func(k int, rows [][]float64) {
+		squares := 0.0
+		for j, spread := range spreads {
+			slope, curvature := (rows[2][j]-rows[0][j])/2, (rows[2][j]+rows[0][j]-2*rows[1][j])/spread
+			variances[j], squares = variances[j]+slope*slope, squares+curvature*curvature
+		}
+		if squares > leastOfAll*leastOfAll {
+			corners = append(corners, constrained[k])
+		}
+	})
+	f.eachLine(len(corners), gridPoints, theta, func(k, g int, x []float64) {
+		x[corners[k].parameter] = f.clip(corners[k].parameter, corners[k].at(g))
+	}, func(k int, rows [][]float64) {
+		const width = 1 / gridStep
+		for j, spread := range spreads {
+			b := cornerBin{index: j}
+			for g := gridCentre - int(width); g <= gridCentre+width; g++ {
+				b.curvature = max(b.curvature, math.Abs(rows[g-1][j]+rows[g+1][j]-2*rows[g][j])*width*width)
+			}
+			if b.curvature > leastOfBin*spread {
+				for g, row := range rows {
+					b.means[g] = row[j]
+				}
+				own := (b.means[gridCentre+width] - b.means[gridCentre-width]) / 2
+				b.weight = 1 / (spread*spread + max(variances[j]-own*own, 0))
+				corners[k].bins = append(corners[k].bins, b)
+			}
+		}
+	})
+	return corners
+}
+
+// propose appends a lead to each point of the grid at which the gain comes nearest to the cost.
+// Under a strong twist the samples are too far from the table to trust it, so the other side gets a lead in any case.
+func (c *corner) propose(leads []lead, from *Job, pulls []float64, twisted bool) []lead {
+	const (
+		tabled    = 5    // the margin on a gain from the table, which was made at other values
+		predicted = 1.5  // and on a predicted one, to which other parameters may add
+		sure      = 0.25 // the share of the counts' own cost that other parameters cannot take away
+	)
+	most := 0.0
+	for k := range c.bins {
+		most += math.Abs(pulls[c.bins[k].index]) * c.bins[k].curvature
+	}
+	if !(tabled*most > 1 || twisted) {
+		return leads
+	}
+	u := (from.X[c.parameter] - c.centre) / c.width
+	here := int(min(max(math.Round(u/gridStep)+gridCentre, 1), gridPoints-2))
+	var sums, costs [gridPoints]float64
+	for k := range c.bins {
+		b := &c.bins[k]
+		for g := range b.means {
+			d := b.means[g] - b.means[here]
+			sums[g], costs[g] = sums[g]+pulls[b.index]*d, costs[g]+sure*b.weight*d*d/2
+		}
+	}
+	var ratios [gridPoints + 2]float64 // of the gain to the cost, from index 1
+	for g := range sums {
+		if steps := float64(g - here); math.Abs(steps) > 1 {
+			ratios[g+1] = (steps*(sums[here+1]-sums[here-1])/2 - sums[g]) / (steps*steps*gridStep*gridStep/2 + costs[g])
+		}
+	}
+	before := len(leads)
+	for g := range sums {
+		if r := ratios[g+1]; tabled*r > 1 && r > ratios[g] && r >= ratios[g+2] {
+			d := float64(g-gridCentre)*gridStep - u
+			leads = append(leads, lead{parameter: c.parameter, to: c.at(g), cost: (d*d/2 + costs[g]) / predicted})
+		}
+	}
+	if twisted && len(leads) == before {
+		d := -math.Copysign(0.6, u) - u
+		leads = append(leads, lead{parameter: c.parameter, to: c.centre + (u+d)*c.width, cost: d * d / 2 / predicted})
+	}
+	return leads
+}
