@@ -136,6 +136,8 @@ func (n *Node) Recip() *Node {
 		return n.Args[0]
 	case n.scaled():
 		return n.Args[0].Recip().Mul(n.Args[1].Recip())
+	case n.Op == Select && n.Table != nil && n.Args[1].Table == nil && n.Args[2].Table == nil:
+		return n.Args[0].Select(n.Args[1].Recip(), n.Args[2].Recip())
 	}
 	return n.unary(Recip, func(x float64) float64 { return 1 / x })
 }

@@ -111,7 +111,15 @@ func (g *Graph) like(n *Node, args [3]*Node) *Node {
 		return a.Log()
 	case Sum:
 		return a.Sum(n.Over)
-	case Dot, LogSum, Count:
+	case Dot: // a definition may have brought a factor that all rows share
+		coefficient, a := a.Coefficient()
+		if b != nil {
+			var other *Node
+			other, b = b.Coefficient()
+			coefficient = coefficient.Mul(other)
+		}
+		return coefficient.Mul(g.over(Dot, n.Over, a, b))
+	case LogSum, Count:
 		return g.over(n.Op, n.Over, a, b)
 	}
 	return call(n.Op, n.Index, args[:]...)

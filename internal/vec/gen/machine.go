@@ -64,6 +64,9 @@ func (m machine) operand(place string, n int) source {
 	case "C":
 		b.MOVQ(operand.Mem{Base: columns, Index: address, Scale: 1}, address)
 		b.ADDQ(row, address)
+		for line := range m.registers() * m.bytes() / 64 { // a long tape leaves too much time between loads for the processor to see the stream
+			b.PREFETCHT1(operand.Mem{Base: address, Disp: 2*2*halfBytes + 64*line})
+		}
 	default:
 		b.ADDQ(slots, address)
 	}
