@@ -23,9 +23,11 @@ type group struct {
 // Its first slots gather the plain sums; then two for each sum of logarithms.
 type pass struct {
 	whole, weighted *vec.Tape
+	short           *shortPass
 	scalars         pool
 	reads           [][2]int // scalar, and the job's slot that it comes from
-	sums, logSums   []int    // the job's slots for the results
+	results         []int    // the job's slots for the sums
+	plain           int      // how many of them are plain
 	writes          []int    // columns
 	slots           int
 	cost            float64
@@ -94,11 +96,15 @@ func (g *group) newPass(class graph.Class, sums []*graph.Node, pin func(*graph.N
 	slices.SortStableFunc(sums, func(a, b *graph.Node) int { return cmp.Compare(a.Args[0].ID, b.Args[0].ID) })
 	for _, n := range sums {
 		if n.Op == graph.LogSum {
-			logs, p.logSums = append(logs, n), append(p.logSums, pin(n))
+			logs = append(logs, n)
 		} else {
-			plain, p.sums = append(plain, n), append(p.sums, pin(n))
+			plain = append(plain, n)
 		}
 	}
+	for _, n := range slices.Concat(plain, logs) {
+		p.results = append(p.results, pin(n))
+	}
+	p.plain = len(plain)
 	given := func(n *graph.Node) (vec.Operand, bool) {
 		switch {
 		case n.Table == nil:
@@ -110,12 +116,18 @@ func (g *group) newPass(class graph.Class, sums []*graph.Node, pin func(*graph.N
 		}
 		return column(1 + slices.Index(g.derived, n)), n.Class < class && slices.Contains(g.derived, n)
 	}
-	p.whole, p.cost = p.emit(g.reductions(plain, logs, false), written, given)
-	p.weighted, _ = p.emit(g.reductions(plain, logs, true), written, given)
+	used, weighted := len(plain)+2*len(logs), g.reductions(plain, logs, true)
+	var slots [2]int
+	p.whole, slots[0], p.cost = p.emit(g.reductions(plain, logs, false), written, used, given)
+	p.weighted, slots[1], _ = p.emit(weighted, written, used, given)
+	p.slots = max(slots[0], slots[1])
 	for i, n := range p.scalars.nodes {
 		if n.Op != graph.Const {
 			p.reads = append(p.reads, [2]int{i, pin(n)})
 		}
+	}
+	if class == graph.PerStep && g.table.Rows < shortRows {
+		p.short = p.newShort(weighted, given)
 	}
 	return p
 }
@@ -138,21 +150,23 @@ func (g *group) reductions(plain, logs []*graph.Node, weighted bool) (out []redu
 	}
 	for i, n := range plain {
 		r := reduction{vec.Dot, n.Args[0], n.Args[1], i}
-		if weighted { // not on a factor that an earlier pass has left in a column: the product would be computed afresh
-			if r.b != nil && r.b.Class > r.a.Class {
+		switch {
+		case !weighted && r.b == nil:
+			r.op = vec.Total
+		case r.b == nil:
+			r.b = weight(n)
+		case weighted: // not on a factor that an earlier pass has left in a column: the product would be computed afresh
+			if r.b.Class > r.a.Class {
 				r.a, r.b = r.b, r.a
 			}
 			r.a = r.a.Mul(weight(n))
-		}
-		if r.b == nil {
-			r.op = vec.Total
 		}
 		out = append(out, r)
 	}
 	return out
 }
 
-func (p *pass) emit(reductions []reduction, written []*graph.Node, given func(*graph.Node) (vec.Operand, bool)) (*vec.Tape, float64) {
+func (p *pass) emit(reductions []reduction, written []*graph.Node, used int, given func(*graph.Node) (vec.Operand, bool)) (_ *vec.Tape, slots int, cost float64) {
 	roots := slices.Clone(written)
 	for _, r := range reductions {
 		roots = append(roots, r.a, r.b)
@@ -173,9 +187,8 @@ func (p *pass) emit(reductions []reduction, written []*graph.Node, given func(*g
 	}
 	e.need(written...)
 	e.cut()
-	tapes, slots, cost := e.finish(len(p.sums) + 2*len(p.logSums))
-	p.slots = max(p.slots, slots)
-	return tapes[0], cost
+	tapes, slots, cost := e.finish(used)
+	return tapes[0], slots, cost
 }
 
 // scalarsRead returns the scalars that must be known before the group runs.

@@ -77,7 +77,7 @@ func (m *Machine) Start(lane int, tables []Rows) {
 	m.fresh |= 1 << lane
 }
 
-// Run computes the outputs in the lanes whose bit is set.
+// Run computes the outputs in the lanes whose bit is set. Those of other lanes may change.
 func (m *Machine) Run(lanes uint64) {
 	for i, s := range m.program.stages {
 		s.tape.RunLanes(m.slots, m.program.constants, lanes)
@@ -86,9 +86,7 @@ func (m *Machine) Run(lanes uint64) {
 				lane := bits.TrailingZeros64(rest)
 				summer.start(m.slots, lane, m.tables[lane])
 			}
-			for rest := lanes; rest != 0; rest &= rest - 1 {
-				summer.step(m.slots, bits.TrailingZeros64(rest))
-			}
+			summer.step(m.slots, lanes)
 		}
 	}
 	m.fresh &^= lanes

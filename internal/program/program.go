@@ -127,7 +127,9 @@ func (p *Program) Cost(rows []float64) float64 {
 				n = rows[g.table.Source]
 			}
 			for _, pass := range g.passes[graph.PerToy:] {
-				if pass != nil {
+				if pass != nil && pass.short != nil && n < shortRows {
+					cost += 20 + pass.cost*(3*n+6)/vec.Lanes
+				} else if pass != nil {
 					cost += 60 + pass.cost*(0.5+n/vec.Lanes)
 				}
 			}

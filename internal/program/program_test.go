@@ -170,3 +170,74 @@ func TestRandomLikelihoodsAndTheirDerivatives(t *testing.T) {
 		}
 	}
 }
+
+// Short tables are summed in another way when many jobs run together.
+func TestAJobGetsTheSameBitsAloneAndAmongOthers(t *testing.T) {
+	for seed := range uint64(20) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		g, events := graph.New(), &graph.Table{}
+		theta := []node{g.Input(0, graph.PerStep), g.Input(1, graph.PerStep)}
+		x := g.Column(events, 0)
+		f, twin := randomFormula(r, []node{x, x.Sqrt().Exp(), theta[0], theta[1]}, 4)
+		nll := f.Add(x.Mul(theta[0])).Log().Sum(events)
+		derived := g.Size()
+		p := Compile(append([]node{nll}, graph.Gradient(nll, theta)...), 2, derived)
+		together, alone := p.NewMachine(), p.NewMachine()
+		for range 3 { // lanes are used again, with fewer rows or more
+			var want [64]float64
+			for lane := range want {
+				at, rows := []float64{0.5 + r.Float64(), 0.5 + r.Float64()}, Rows{N: r.IntN(40)}
+				rows.Columns = [][]float64{grid(1, 2+r.Float64(), rows.N)}
+				for _, x := range rows.Columns[0][:rows.N] {
+					want[lane] += math.Log(twin([]float64{x, math.Exp(math.Sqrt(x)), at[0], at[1]}) + x*at[0])
+				}
+				for _, m := range []*Machine{together, alone} {
+					m.Set(lane, 0, at)
+					m.Start(lane, []Rows{rows})
+				}
+			}
+			together.Run(math.MaxUint64)
+			for lane := range want {
+				var got, single [3]float64
+				alone.Run(1 << lane)
+				alone.Get(lane, 0, single[:])
+				if together.Get(lane, 0, got[:]); got != single || math.Abs(got[0]-want[lane]) > 1e-11 {
+					t.Fatalf("seed %d, lane %d: %v among others and %v alone; the value should be %v", seed, lane, got, single, want[lane])
+				}
+			}
+		}
+	}
+}
+
+// The roots share parts, so the rows are joined at hubs. Forward mode has none.
+func TestAJacobianEqualsTheDerivativesTakenOneByOne(t *testing.T) {
+	for seed := range uint64(40) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		g, at := graph.New(), make([]float64, 6)
+		var theta []node
+		for i := range at {
+			theta, at[i] = append(theta, g.Input(i, graph.PerStep)), 0.5+r.Float64()
+		}
+		parts := append([]node{g.Const(2), theta[0].Sqrt().Scale(3), theta[1].Above(1).Select(theta[2], theta[3].Square())}, theta[:5]...)
+		for range 8 {
+			part, _ := randomFormula(r, parts, 1+r.IntN(2))
+			parts = append(parts, part)
+		}
+		d, rows := graph.NewDifferentiator(parts...), graph.Jacobian(parts, theta)
+		var outputs []node
+		for i, variable := range theta {
+			for k, slope := range d.By(variable) {
+				outputs = append(outputs, slope, graph.Dense(rows[k], theta)[i])
+			}
+		}
+		m, got := Compile(outputs, len(at), g.Size()).NewMachine(), make([]float64, len(outputs))
+		m.Set(0, 0, at)
+		m.Run(1)
+		m.Get(0, 0, got)
+		for k := 0; k < len(got); k += 2 {
+			if !(math.Abs(got[k]-got[k+1]) <= 1e-11*(1+math.Abs(got[k]))) {
+				t.Fatalf("seed %d: entry %d is %v, and forwards %v", seed, k/2, got[k+1], got[k])
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@ package program
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,9 +15,11 @@ import (
 // A summer runs the passes of a group for the jobs of a machine.
 type summer struct {
 	*group
-	frames [3]frame
-	jobs   [vec.Lanes]job
-	mask   []float64 // the weights of the last, partial block
+	frames     [3]frame
+	jobs       [vec.Lanes]job
+	mask       []float64 // the weights of the last, partial block
+	short      shortFrame
+	shortLanes uint64 // those with a short table that is not empty
 
 	// The static pass is run once for each set of values that it reads.
 	cache  map[string]*staticResult
@@ -45,8 +48,8 @@ func newSummer(g *group) *summer {
 	s := &summer{group: g, cache: map[string]*staticResult{}}
 	for i, p := range g.passes {
 		if p != nil {
-			s.frames[i] = frame{make([]vec.Slot, p.slots), p.scalars.constants(), make([]float64, len(p.sums)+len(p.logSums))}
-			for k := range p.logSums {
+			s.frames[i] = frame{make([]vec.Slot, p.slots), p.scalars.constants(), make([]float64, len(p.results))}
+			for k := range p.results[p.plain:] {
 				vec.ClearLog(&s.frames[i].slots[len(s.frames[i].sums)+k])
 			}
 		}
@@ -66,6 +69,9 @@ func (s *summer) start(slots []vec.Slot, lane int, tables []Rows) {
 	}
 	j.columns = append(j.columns[:own+len(s.table.Static)], data.Columns...)
 	j.rows, j.weighted, j.columns[0] = data.N, data.Weights != nil, data.Weights
+	if s.shortLanes, s.short.filled[lane] = s.shortLanes&^(1<<lane), 0; 0 < j.rows && j.rows < shortRows {
+		s.shortLanes |= 1 << lane
+	}
 	if s.count >= 0 {
 		if slots[s.count][lane] = float64(j.rows); j.weighted {
 			slots[s.count][lane] = floats.Sum(data.Weights)
@@ -110,9 +116,15 @@ func (s *summer) static(slots []vec.Slot, lane int) {
 	s.cache[string(s.key)] = known
 }
 
-func (s *summer) step(slots []vec.Slot, lane int) {
-	if s.passes[graph.PerStep] != nil {
-		s.run(graph.PerStep, slots, lane)
+func (s *summer) step(slots []vec.Slot, lanes uint64) {
+	if s.passes[graph.PerStep] == nil {
+		return
+	}
+	if lanes&s.shortLanes != 0 {
+		s.stepShort(slots, lanes&s.shortLanes)
+	}
+	for lanes &^= s.shortLanes; lanes != 0; lanes &= lanes - 1 {
+		s.run(graph.PerStep, slots, bits.TrailingZeros64(lanes))
 	}
 }
 
@@ -121,6 +133,11 @@ var stairs = append(slices.Repeat([]float64{1}, vec.Lanes), make([]float64, vec.
 
 func (s *summer) run(class graph.Class, slots []vec.Slot, lane int) {
 	p, f, j := s.passes[class], &s.frames[class], &s.jobs[lane]
+	if j.rows == 0 {
+		clear(f.sums)
+		p.deliver(f.sums, slots, lane)
+		return
+	}
 	for _, r := range p.reads {
 		f.scalars[r[0]] = slots[r[1]][lane]
 	}
@@ -136,17 +153,14 @@ func (s *summer) run(class graph.Class, slots []vec.Slot, lane int) {
 	p.whole.Run(f.slots, f.scalars, j.columns, 0, whole)
 	p.weighted.Run(f.slots, f.scalars, j.columns, whole, end)
 	p.whole.Fold(f.slots[:len(f.sums)], f.sums)
-	for k := 0; k < len(p.logSums) && whole > 0; k++ {
-		f.sums[len(p.sums)+k] += vec.FoldLog(&f.slots[len(f.sums)+k], whole)
+	for k := 0; k < len(p.results)-p.plain && whole > 0; k++ {
+		f.sums[p.plain+k] += vec.FoldLog(&f.slots[len(f.sums)+k], whole)
 	}
 	p.deliver(f.sums, slots, lane)
 }
 
 func (p *pass) deliver(sums []float64, slots []vec.Slot, lane int) {
-	for k, to := range p.sums {
+	for k, to := range p.results {
 		slots[to][lane] = sums[k]
-	}
-	for k, to := range p.logSums {
-		slots[to][lane] = sums[len(p.sums)+k]
 	}
 }

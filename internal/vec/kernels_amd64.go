@@ -346,6 +346,12 @@ func avx2LogTotalV()
 
 func avx512LogTotalV()
 
+func avx2GatherVV()
+
+func avx512GatherVV()
+
+func narrowGatherVV()
+
 //go:noescape
 func enter(code *byte, slots *byte, scalars *float64, columns *[]float64, from int, to int)
 

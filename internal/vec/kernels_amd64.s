@@ -4057,6 +4057,90 @@ TEXT ·avx512LogTotalV(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    (R8), AX
 	JMP     AX
 
+// func avx2GatherVV()
+// Requires: AVX
+TEXT ·avx2GatherVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	MOVL    12(R8), BX
+	ADDQ    SI, BX
+	VMULPD  (BX), Y0, Y8
+	VADDPD  (AX), Y8, Y8
+	VMOVUPD Y8, (AX)
+	VMULPD  32(BX), Y1, Y8
+	VADDPD  32(AX), Y8, Y8
+	VMOVUPD Y8, 32(AX)
+	VMULPD  64(BX), Y2, Y8
+	VADDPD  64(AX), Y8, Y8
+	VMOVUPD Y8, 64(AX)
+	VMULPD  96(BX), Y3, Y8
+	VADDPD  96(AX), Y8, Y8
+	VMOVUPD Y8, 96(AX)
+	VMULPD  128(BX), Y4, Y8
+	VADDPD  128(AX), Y8, Y8
+	VMOVUPD Y8, 128(AX)
+	VMULPD  160(BX), Y5, Y8
+	VADDPD  160(AX), Y8, Y8
+	VMOVUPD Y8, 160(AX)
+	VMULPD  192(BX), Y6, Y8
+	VADDPD  192(AX), Y8, Y8
+	VMOVUPD Y8, 192(AX)
+	VMULPD  224(BX), Y7, Y8
+	VADDPD  224(AX), Y8, Y8
+	VMOVUPD Y8, 224(AX)
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
+// func avx512GatherVV()
+// Requires: AVX512F
+TEXT ·avx512GatherVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	MOVL    12(R8), BX
+	ADDQ    SI, BX
+	VMULPD  (BX), Z0, Z8
+	VADDPD  (AX), Z8, Z8
+	VMOVUPD Z8, (AX)
+	VMULPD  64(BX), Z1, Z8
+	VADDPD  64(AX), Z8, Z8
+	VMOVUPD Z8, 64(AX)
+	VMULPD  128(BX), Z2, Z8
+	VADDPD  128(AX), Z8, Z8
+	VMOVUPD Z8, 128(AX)
+	VMULPD  192(BX), Z3, Z8
+	VADDPD  192(AX), Z8, Z8
+	VMOVUPD Z8, 192(AX)
+	VMULPD  256(BX), Z4, Z8
+	VADDPD  256(AX), Z8, Z8
+	VMOVUPD Z8, 256(AX)
+	VMULPD  320(BX), Z5, Z8
+	VADDPD  320(AX), Z8, Z8
+	VMOVUPD Z8, 320(AX)
+	VMULPD  384(BX), Z6, Z8
+	VADDPD  384(AX), Z8, Z8
+	VMOVUPD Z8, 384(AX)
+	VMULPD  448(BX), Z7, Z8
+	VADDPD  448(AX), Z8, Z8
+	VMOVUPD Z8, 448(AX)
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
+// func narrowGatherVV()
+// Requires: AVX
+TEXT ·narrowGatherVV(SB), NOSPLIT|NOFRAME, $0
+	MOVL    8(R8), AX
+	ADDQ    SI, AX
+	MOVL    12(R8), BX
+	ADDQ    SI, BX
+	VMULPD  (BX), Y0, Y8
+	VADDPD  (AX), Y8, Y8
+	VMOVUPD Y8, (AX)
+	ADDQ    $0x10, R8
+	MOVQ    (R8), AX
+	JMP     AX
+
 // func enter(code *byte, slots *byte, scalars *float64, columns *[]float64, from int, to int)
 TEXT ·enter(SB), NOSPLIT|NOFRAME, $0-48
 	MOVQ code+0(FP), R12
@@ -4456,4 +4540,10 @@ TEXT ·kernelAddresses(SB), NOSPLIT, $0-8
 	MOVQ AX, 1400(DI)
 	LEAQ ·avx2LogTotalV+0(SB), AX
 	MOVQ AX, 1408(DI)
+	LEAQ ·avx2GatherVV+0(SB), AX
+	MOVQ AX, 1416(DI)
+	LEAQ ·avx512GatherVV+0(SB), AX
+	MOVQ AX, 1424(DI)
+	LEAQ ·narrowGatherVV+0(SB), AX
+	MOVQ AX, 1432(DI)
 	RET

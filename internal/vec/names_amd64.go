@@ -62,4 +62,5 @@ var variants = [...]variant{
 	{Total, InSlot, Nowhere},
 	{Dot, InSlot, InSlot},
 	{LogTotal, InSlot, Nowhere},
+	{Gather, InSlot, InSlot},
 }

@@ -54,6 +54,7 @@ const (
 	Total               // adds x to the partial sums in a; see Fold
 	Dot                 // adds x·b to the partial sums in a
 	LogTotal            // adds ln x to the partial sums in a; see FoldLog
+	Gather              // a += x·b in each lane, not fused
 	end                 // of a tape
 )
 

@@ -132,6 +132,10 @@ func twin(op Op, x, a, b *block) {
 		for l := range x {
 			a[partial(l)] = math.FMA(x[l], b[l], a[partial(l)])
 		}
+	case Gather:
+		for l := range x {
+			a[l] += float64(x[l] * b[l])
+		}
 	case LogTotal:
 		logTotal(x, a)
 	}

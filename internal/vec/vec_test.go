@@ -24,7 +24,7 @@ func same(a, b float64) bool {
 }
 
 func everyInstruction() []Instr {
-	all := []Instr{{Op: Total, A: slot(0)}, {Dot, slot(0), slot(1)}, {Op: Store, A: slot(0)}}
+	all := []Instr{{Op: Total, A: slot(0)}, {Dot, slot(0), slot(1)}, {Gather, slot(0), slot(1)}, {Op: Store, A: slot(0)}}
 	for _, op := range []Op{Square, Sqrt, Abs, Round, Exp, Log} {
 		all = append(all, Instr{Op: op})
 	}

@@ -48,6 +48,11 @@ var kernels = []kernel{
 	{"Total", []string{"V"}, reduce(func(sum, x, _ op) { b.VADDPD(x, sum, sum) })},
 	{"Dot", []string{"V,V"}, reduce(func(sum, x, c op) { b.VFMADD231PD(c, x, sum) })},
 	{"LogTotal", []string{"V"}, logTotal},
+	{"Gather", []string{"V,V"}, each(func(m machine, x, a, c op) {
+		b.VMULPD(c, x, m.scratch(0))
+		b.VADDPD(a, m.scratch(0), m.scratch(0))
+		b.VMOVUPD(m.scratch(0), a)
+	})},
 }
 
 func (s source) at(i int) op {
