@@ -103,7 +103,7 @@ func sparseHessian(gradient, x []node, budget int) [][]node {
 	if len(x) == 0 {
 		return hessian
 	}
-	if len(x) > always && graph.Tangents(gradient, x) > 2*budget {
+	if len(x) > always && graph.Tangents(gradient, x) > budget {
 		return nil
 	}
 	d, g := graph.NewDifferentiator(gradient...), x[0].Graph

@@ -88,7 +88,7 @@ func (t *twist) propose(leads []lead, from *Job, pulls []float64, p *Problem) (_
 	} else if t.count >= 0 {
 		loose = mostLoose
 	}
-	strong = math.Abs(pull)*loose > 0.55 || t.size > 0.4
+	strong = math.Abs(pull)*loose > 0.5 || t.size > 0.4
 	if !(strong || tabled*math.Abs(pull)*loose > 1) {
 		return leads, false
 	}

@@ -83,11 +83,15 @@ type Node struct {
 	Index       int     // of an Input or a Column; the order of an ExpMoment
 	Table       *Table  // whose rows the node varies over, if any
 	Over        *Table  // whose rows a sum runs over
+
+	// A node is listed under its youngest argument, which is likely to be in the cache, and has few users.
+	users, nextUser *Node
 }
 
 // Graph owns nodes. It may be read, but not extended, by several goroutines.
 type Graph struct {
-	nodes  map[key]*Node
+	size   int
+	nodes  map[key]*Node // those that no argument lists
 	tables map[*Table]int32
 	spare  []Node
 	one    *Node
@@ -107,9 +111,45 @@ func New() *Graph {
 }
 
 // Size returns the number of nodes, which is above every ID.
-func (g *Graph) Size() int { return len(g.nodes) }
+func (g *Graph) Size() int { return g.size }
 
 func (g *Graph) intern(n Node) *Node {
+	const mostListed = 6
+	var youngest *Node
+	for _, a := range n.Args {
+		if a == nil {
+			break
+		}
+		if n.Class = max(n.Class, a.Class); n.Over == nil {
+			n.Table = firstTable(n.Table, a.Table)
+		}
+		if youngest == nil || a.ID > youngest.ID {
+			youngest = a
+		}
+	}
+	if youngest != nil {
+		listed := 0
+		for old := youngest.users; old != nil; old, listed = old.nextUser, listed+1 {
+			if old.Op == n.Op && old.Args == n.Args && old.Index == n.Index && old.Over == n.Over {
+				return old
+			}
+		}
+		if listed < mostListed {
+			n.nextUser = youngest.users
+			youngest.users = g.add(n)
+			return youngest.users
+		}
+	}
+	k := g.keyOf(&n)
+	old := g.nodes[k]
+	if old == nil {
+		old = g.add(n)
+		g.nodes[k] = old
+	}
+	return old
+}
+
+func (g *Graph) keyOf(n *Node) key {
 	k := key{op: int32(n.Op), extra: math.Float64bits(n.Value)}
 	if n.Op != Const {
 		k.extra = uint64(uint32(n.Index))
@@ -121,26 +161,21 @@ func (g *Graph) intern(n Node) *Node {
 		k.extra |= uint64(g.tables[table]) << 32
 	}
 	for i, a := range n.Args {
-		if a == nil {
-			break
-		}
-		k.args[i] = int32(a.ID + 1)
-		n.Class = max(n.Class, a.Class)
-		if n.Over == nil {
-			n.Table = firstTable(n.Table, a.Table)
+		if a != nil {
+			k.args[i] = int32(a.ID + 1)
 		}
 	}
-	if old, ok := g.nodes[k]; ok {
-		return old
-	}
+	return k
+}
+
+func (g *Graph) add(n Node) *Node {
 	if len(g.spare) == 0 {
-		g.spare = make([]Node, min(32+len(g.nodes), 1024))
+		g.spare = make([]Node, min(32+g.size, 1024))
 	}
 	node := &g.spare[0]
-	g.spare = g.spare[1:]
 	*node = n
-	node.Graph, node.ID, node.NonNegative = g, len(g.nodes), nonNegative(node)
-	g.nodes[k] = node
+	node.Graph, node.ID, node.NonNegative = g, g.size, nonNegative(node)
+	g.spare, g.size = g.spare[1:], g.size+1
 	return node
 }
 

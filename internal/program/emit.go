@@ -12,13 +12,13 @@ import (
 // Every result is stored provisionally, in a slot of its own. finish drops the
 // stores that nothing reads and packs the rest into as few slots as it can.
 type emitter struct {
-	instrs    []vec.Instr
-	cuts      []int
-	acc       *graph.Node
-	states    []state                               // by ID
-	given     func(*graph.Node) (vec.Operand, bool) // the nodes that are not computed here
-	scalars   *pool
-	temporary int
+	instrs           []vec.Instr
+	cuts             []int
+	acc              *graph.Node
+	states           []state                               // by ID
+	given            func(*graph.Node) (vec.Operand, bool) // the nodes that are not computed here
+	scalars          *pool
+	nodes, temporary int
 }
 
 type state struct {
@@ -65,6 +65,7 @@ func newEmitter(roots []*graph.Node, scalars *pool, given func(*graph.Node) (vec
 	for _, r := range roots {
 		e.survey(r)
 	}
+	e.instrs = make([]vec.Instr, 0, 2*e.nodes+len(roots))
 	return e
 }
 
@@ -84,7 +85,7 @@ func (e *emitter) survey(n *graph.Node) int32 {
 		return 0
 	}
 	depth := 1 + max(e.survey(n.Args[0]), e.survey(n.Args[1]), e.survey(n.Args[2]))
-	e.of(n).depth = depth
+	e.of(n).depth, e.nodes = depth, e.nodes+1
 	return depth
 }
 
@@ -228,7 +229,7 @@ func (e *emitter) finish(used int) (tapes []*vec.Tape, slots int, cost float64) 
 	var free []int
 	from := 0
 	for _, to := range e.cuts {
-		var tape []vec.Instr
+		tape := e.instrs[from:from] // it only shrinks
 		for i := from; i < to; i++ {
 			in := e.instrs[i]
 			if in.Op == vec.Store && in.A.Place == provisional {
