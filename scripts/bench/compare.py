@@ -37,13 +37,13 @@ WORKLOADS = {
 }
 
 
-def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
-    """Run a command and return its output; a failure ends the benchmark."""
+def output(*command: str | Path, env: dict[str, str] | None = None, allow: int = 0) -> str:
+    """Run a command and return its output; any status but 0 and `allow` ends the benchmark."""
     try:
         done = subprocess.run(command, capture_output=True, text=True, env=env)
     except OSError as error:
         sys.exit(f"bench: cannot run {command[0]}: {error.strerror}")
-    if done.returncode:
+    if done.returncode not in (0, allow):
         line = " ".join(map(str, command))
         sys.exit(f"{done.stderr}bench: exit status {done.returncode} from {line}")
     return done.stdout.strip()
@@ -66,27 +66,39 @@ def folder(name: str) -> Path | None:
     return Path(value).resolve()
 
 
+def run_toymc(study: Path, *flags: str) -> tuple[Any, float]:
+    """The summary, trusted or not, and the CPU seconds of a whole run on one thread."""
+    with tempfile.TemporaryDirectory() as out:
+        args = ["-o", f"{out}/run", "--workers", "1", "--json", *flags]
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        summary = output(TOYMC, "run", study, *args, allow=3)
+        spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return json.loads(summary), spent
+
+
 def toymc_rate(name: str, workspace: Path | None) -> float:
-    flags = ["--workers", "1", "--json", "--no-report"]
+    flags = ["--no-report"]
     if workspace:
         flags += ["--set", f"model.import={json.dumps(str(workspace), ensure_ascii=False)}"]
     if toys := os.environ.get("TOYS"):
         flags += ["--toys", toys]
-    with tempfile.TemporaryDirectory() as out:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        summary = output(TOYMC, "run", HERE / f"workloads/{name}.yaml", "-o", f"{out}/run", *flags)
-        spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    return float(json.loads(summary)["toys"] / spent)
+    summary, spent = run_toymc(HERE / f"workloads/{name}.yaml", *flags)
+    if not summary["trusted"]:
+        sys.exit(f"bench: toymc does not trust its result for {name}")
+    return float(summary["toys"] / spent)
 
 
-def time_peer(prefix: Path, name: str, workspace: Path | None, seconds: float) -> Any:
+def run_peer(prefix: Path, script: str, *args: str) -> Any:
     # ROOT finds its compiler and headers through these.
     env = os.environ | {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "CONDA_PREFIX": str(prefix)}
     for sysroot in prefix.glob("*-conda-linux-gnu/sysroot"):
         env["CONDA_BUILD_SYSROOT"] = str(sysroot)
-    script = HERE / f"peers/{WORKLOADS[name].peer.lower()}_peer.py"
+    return json.loads(output(prefix / "bin/python", "-B", HERE / "peers" / script, *args, env=env))
+
+
+def time_peer(prefix: Path, name: str, workspace: Path | None, seconds: float) -> Any:
     args = ["histfactory", str(seconds), str(workspace)] if workspace else [name, str(seconds)]
-    return json.loads(output(prefix / "bin/python", "-B", script, *args, env=env))
+    return run_peer(prefix, f"{WORKLOADS[name].peer.lower()}_peer.py", *args)
 
 
 def ceiling_rate(compiler: str, name: str, seconds: float) -> float:

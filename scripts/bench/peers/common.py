@@ -77,7 +77,7 @@ UNBINNED = {"peak": PEAK, "bigpeak": BIGPEAK}
 
 Batch = Callable[[int], Array]
 """Runs a number of toys and returns one row per toy. Column 0 counts failed fits; then come
-the statistic (counting, histfactory), q0 at each mass (bump) or values and errors (peaks)."""
+the statistic (counting, histfactory), q0 at each mass (searches) or values and errors (pulls)."""
 
 Builder = Callable[[argparse.Namespace], Batch]
 
@@ -106,11 +106,12 @@ def main(version: str, builders: Mapping[str, Builder]) -> None:
     parser.add_argument("workload", choices=list(builders))
     parser.add_argument("seconds", type=float, help="CPU time to spend on toys")
     parser.add_argument("workspace", type=Path, nargs="?", help="HistFactory JSON")
+    parser.add_argument("--events", type=float, default=1000.0, help="for the survey's models")
     args = parser.parse_args()
     if (args.workload == "histfactory") != (args.workspace is not None):
         parser.error("a workspace goes with the histfactory workload, which needs it")
-    if args.seconds <= 0:
-        parser.error("seconds must be positive")
+    if args.seconds <= 0 or args.events <= 0:
+        parser.error("seconds and events must be positive")
     with os.fdopen(os.dup(1), "w") as stdout:
         os.dup2(2, 1)  # RooStats prints to standard output whatever the message level
         result = measure(builders[args.workload](args), args.seconds)

@@ -20,6 +20,7 @@ from common import Array, Batch, Param
 from iminuit import Minuit
 from scipy.special import ndtr
 
+VERSION = f"iminuit {iminuit.__version__} on numba {numba.__version__}"
 jit = numba.njit(fastmath=True, error_model="numpy")
 SQRT_2PI = math.sqrt(2 * math.pi)
 WIDTH = w.X_HIGH - w.X_LOW
@@ -39,6 +40,23 @@ def tuned_minuit(
     m.fixed = [name == fix for name in params]
     m.strategy = 0
     return m
+
+
+def differences(grad: Callable[[Array], Array], p: Array, steps: Array) -> Array:
+    """The Hessian from differences of the gradient: fewer passes over the data than HESSE's own."""
+    centre = grad(p)
+    rows = (np.array([grad(p + d) for d in np.diag(steps)]) - centre) / steps[:, None]
+    return (rows + rows.T) / 2
+
+
+def quantiles(
+    density: Callable[[Array], Array], low: float, high: float
+) -> Callable[[Array], Array]:
+    """Turns uniform numbers into sorted events, by a finely tabulated inverse CDF."""
+    grid = np.linspace(low, high, 20001)
+    cdf = np.append(0.0, np.cumsum(density((grid[1:] + grid[:-1]) / 2)))
+    cdf /= cdf[-1]
+    return lambda uniform: np.interp(np.sort(uniform), cdf, grid)
 
 
 def peak_shapes(x: Array, mean: float, sigma: float, slope: float) -> tuple[Array, Array]:
@@ -171,12 +189,9 @@ def bigpeak_grad(x: Array, p: Array) -> Array:
 
 
 def bigpeak_sampler() -> Callable[[np.random.Generator], Array]:
-    """Sorted events from a finely tabulated inverse CDF."""
     truth = start(w.BIGPEAK)
-    grid = np.linspace(w.X_LOW, w.X_HIGH, 20001)
-    cdf = np.append(0.0, np.cumsum(bigpeak_density((grid[1:] + grid[:-1]) / 2, truth)))
-    cdf /= cdf[-1]
-    return lambda rng: np.interp(np.sort(rng.random(rng.poisson(truth[-2:].sum()))), cdf, grid)
+    draw = quantiles(lambda x: bigpeak_density(x, truth), w.X_LOW, w.X_HIGH)
+    return lambda rng: draw(rng.random(rng.poisson(truth[-2:].sum())))
 
 
 def unbinned(args: Namespace) -> Batch:
@@ -194,9 +209,7 @@ def unbinned(args: Namespace) -> Batch:
         return float(2 * (p[-2] + p[-1] - np.log(density(x, p)).sum()))
 
     def hessian(p: Array) -> Array:
-        """Differences of the gradient: fewer passes over the data than HESSE's own."""
-        rows = (np.array([grad(x, p + d) for d in np.diag(steps)]) - grad(x, p)) / steps[:, None]
-        return (rows + rows.T) / 2
+        return differences(lambda q: grad(x, q), p, steps)
 
     tuned = tuned_minuit(fcn, lambda p: grad(x, p), params, hessian=hessian)
 
@@ -262,7 +275,4 @@ def bump(args: Namespace) -> Batch:
 
 
 if __name__ == "__main__":
-    w.main(
-        f"iminuit {iminuit.__version__} on numba {numba.__version__}",
-        {"peak": unbinned, "bigpeak": unbinned, "bump": bump},
-    )
+    w.main(VERSION, {"peak": unbinned, "bigpeak": unbinned, "bump": bump})
