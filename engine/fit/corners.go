@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"toymc/models"
 )
 
@@ -12,14 +14,11 @@ import (
 type corner struct {
 	parameter     int
 	centre, width float64 // of its constraint
-	bins          []cornerBin
-}
-
-type cornerBin struct {
-	index     int
-	means     [gridPoints]float64
-	curvature float64 // the largest within a width of the centre
-	weight    float64 // one over the variance of the count, with that from the other parameters
+	bins          []int
+	// For each of those: its mean on the grid, its largest curvature within a width of the centre,
+	// and one over the variance of its count, with that from the other parameters.
+	means               [gridPoints][]float64
+	curvatures, weights []float64
 }
 
 // The grid of a corner, in widths from its centre.
@@ -44,9 +43,12 @@ func (f *Fitter) eachLine(lines, points int, theta []float64, move func(line, po
 // countSpread is the standard deviation of a count, but not much under one event.
 func countSpread(mean float64) float64 { return math.Sqrt(max(mean, 0.5)) }
 
-func (f *Fitter) findCorners(ref *Reference, theta []float64, expected *models.Prediction) []corner {
+// findCorners also reports whether a bin's mean is compatible with zero. Its wall can pull much harder than its count, which no lead foresees.
+func (f *Fitter) findCorners(theta []float64) (corners []corner, nearWall bool) {
 	const leastOfAll, leastOfBin = 0.03, 3e-3 // curvatures, in standard deviations of the counts
-	var constrained, corners []corner
+	var constrained []corner
+	var expected models.Prediction
+	f.Predictor().Predict(theta, &expected)
 	for k, x := range f.Model.Measurements {
 		if i := x.Constrains; i >= 0 && x.Law == models.Gaussian {
 			constrained = append(constrained, corner{parameter: i, centre: f.Model.Parameters[i].Value, width: expected.Args[k][1]})
@@ -73,34 +75,36 @@ func (f *Fitter) findCorners(ref *Reference, theta []float64, expected *models.P
 	}, func(k int, rows [][]float64) {
 		const width = 1 / gridStep
 		for j, spread := range spreads {
-			b := cornerBin{index: j}
+			curvature := 0.0
 			for g := gridCentre - int(width); g <= gridCentre+width; g++ {
-				b.curvature = max(b.curvature, math.Abs(rows[g-1][j]+rows[g+1][j]-2*rows[g][j])*width*width)
+				curvature = max(curvature, math.Abs(rows[g-1][j]+rows[g+1][j]-2*rows[g][j])*width*width)
 			}
-			if b.curvature > leastOfBin*spread {
+			if c := &corners[k]; curvature > leastOfBin*spread {
 				for g, row := range rows {
-					b.means[g] = row[j]
+					c.means[g] = append(c.means[g], row[j])
 				}
-				own := (b.means[gridCentre+width] - b.means[gridCentre-width]) / 2
-				b.weight = 1 / (spread*spread + max(variances[j]-own*own, 0))
-				corners[k].bins = append(corners[k].bins, b)
+				own := (rows[gridCentre+width][j] - rows[gridCentre-width][j]) / 2
+				c.bins, c.curvatures, c.weights = append(c.bins, j), append(c.curvatures, curvature), append(c.weights, 1/(spread*spread+max(variances[j]-own*own, 0)))
 			}
 		}
 	})
-	return corners
+	for j, variance := range variances {
+		nearWall = nearWall || f.hasWalls && expected.Args[j][0] < math.Sqrt(variance)
+	}
+	return corners, nearWall
 }
 
 // propose appends a lead to each point of the grid at which the gain comes nearest to the cost.
 // Under a strong twist the samples are too far from the table to trust it, so the other side gets a lead in any case.
-func (c *corner) propose(leads []lead, from *Job, pulls []float64, twisted bool) []lead {
+func (c *corner) propose(leads []lead, from *Job, pulls, scratch []float64, twisted bool) []lead {
 	const (
 		tabled    = 5    // the margin on a gain from the table, which was made at other values
 		predicted = 1.5  // and on a predicted one, to which other parameters may add
 		sure      = 0.25 // the share of the counts' own cost that other parameters cannot take away
 	)
-	most := 0.0
-	for k := range c.bins {
-		most += math.Abs(pulls[c.bins[k].index]) * c.bins[k].curvature
+	most, own := 0.0, scratch[:len(c.bins)]
+	for k, j := range c.bins {
+		own[k], most = pulls[j], most+math.Abs(pulls[j])*c.curvatures[k]
 	}
 	if !(tabled*most > 1 || twisted) {
 		return leads
@@ -108,18 +112,21 @@ func (c *corner) propose(leads []lead, from *Job, pulls []float64, twisted bool)
 	u := (from.X[c.parameter] - c.centre) / c.width
 	here := int(min(max(math.Round(u/gridStep)+gridCentre, 1), gridPoints-2))
 	var sums, costs [gridPoints]float64
-	for k := range c.bins {
-		b := &c.bins[k]
-		for g := range b.means {
-			d := b.means[g] - b.means[here]
-			sums[g], costs[g] = sums[g]+pulls[b.index]*d, costs[g]+sure*b.weight*d*d/2
-		}
+	for g := range sums {
+		sums[g] = floats.Dot(own, c.means[g])
 	}
 	var ratios [gridPoints + 2]float64 // of the gain to the cost, from index 1
 	for g := range sums {
-		if steps := float64(g - here); math.Abs(steps) > 1 {
-			ratios[g+1] = (steps*(sums[here+1]-sums[here-1])/2 - sums[g]) / (steps*steps*gridStep*gridStep/2 + costs[g])
+		steps := float64(g - here)
+		gain, cost := steps*(sums[here+1]-sums[here-1])/2-sums[g]+sums[here], steps*steps*gridStep*gridStep/2
+		if math.Abs(steps) < 2 || tabled*gain < cost {
+			continue
 		}
+		for k, weight := range c.weights {
+			d := c.means[g][k] - c.means[here][k]
+			costs[g] += sure * weight * d * d / 2
+		}
+		ratios[g+1] = gain / (cost + costs[g])
 	}
 	before := len(leads)
 	for g := range sums {

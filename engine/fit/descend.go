@@ -11,14 +11,15 @@ import (
 // A solver minimises one objective for the jobs in its lanes.
 type solver struct {
 	*objective
-	fitter  *Fitter
-	machine *program.Machine
-	lanes   [vec.Lanes]lane
-	quasi   *quasiNewton
-	curves  func() *program.Machine
-	matrix  []float64
-	factor  ldl
-	stopped bool
+	fitter   *Fitter
+	machine  *program.Machine
+	lanes    [vec.Lanes]lane
+	quasi    *quasiNewton
+	curves   func() *program.Machine
+	matrix   []float64
+	factor   ldl
+	patience int
+	stopped  bool
 }
 
 // A lane is the state of one fit. The job's X is the best point so far.
@@ -39,16 +40,25 @@ func newSolver(f *Fitter, o *objective) *solver {
 		own := numbers[3*o.n*i:]
 		s.lanes[i] = lane{trial: own[:o.n], step: own[o.n : 2*o.n], free: own[2*o.n : 3*o.n]}
 	}
+	if !o.newton {
+		s.quasi = newQuasiNewton(s)
+	}
 	return s
 }
 
-// descend fits the jobs by damped steps that are projected onto the bounds. A lane takes the next job as soon as it is done.
+// descend fits the jobs by damped steps that are projected onto the bounds.
 func (s *solver) descend(ref *Reference, jobs []*Job, stiffness float64) {
-	if len(jobs) == 0 {
-		return
+	if s.newton {
+		s.run(ref, jobs, stiffness, 60)
+	} else {
+		s.quasi.descend(ref, jobs, stiffness)
 	}
-	if !s.newton && s.quasi == nil {
-		s.quasi = newQuasiNewton(s)
+}
+
+// run gives each job up to so many evaluations. A lane takes the next job as soon as it is done.
+func (s *solver) run(ref *Reference, jobs []*Job, stiffness float64, patience int) {
+	if s.patience = patience; len(jobs) == 0 {
+		return
 	}
 	width := min(jobs[0].Data.Lanes(), len(jobs))
 	for i := range width {
@@ -132,7 +142,7 @@ func (s *solver) directions(ref *Reference, lanes uint64) {
 }
 
 func (s *solver) exhausted(l *lane) bool {
-	return l.evaluations > 250 || s.newton && l.evaluations > 60 || s.stopped
+	return l.evaluations > s.patience || s.stopped
 }
 
 // converged judges the step that is left, which finish will take unseen.

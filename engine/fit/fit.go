@@ -58,9 +58,10 @@ type Job struct {
 
 	approach approach
 	ceiling  float64 // what the NLL behind stiffer walls should stay below
-	lead     *lead   // of a try, see mirror.go
+	atWall   bool
+	lead     *lead // of a try, see mirror.go
 	standIn  *Job
-	rival    *Job // of a fit from a further start, which is not worth rescuing: the fit from the first
+	rival    *Job // of a fit from a further start or a lead, which is not worth rescuing: the fit from the first
 }
 
 // Problem is a model's compiled likelihood. It may be shared.
@@ -183,43 +184,57 @@ func (f *Fitter) Fit(ref *Reference, jobs []Job) {
 
 // minimise finds the minimum that lies downhill of each job's start.
 func (f *Fitter) minimise(ref *Reference, jobs []Job) {
-	n := f.Model.Free
-	f.origins, f.queue = f.origins[:0], f.queue[:0]
+	var walled []*Job
+	f.queue = f.queue[:0]
 	for i := range jobs {
-		f.origins, f.queue = append(f.origins, jobs[i].X[:n]...), append(f.queue, &jobs[i])
+		job := &jobs[i]
+		if job.atWall = false; job.rival != nil && job.rival.atWall { // soft walls would let it slide back to its rival
+			walled = append(walled, job)
+		} else {
+			f.queue = append(f.queue, job)
+		}
 	}
-	rest := f.descendByStandIns(ref, f.queue)
+	f.behindWalls(ref, walled, firm)
+	troubled := f.softly(ref, f.queue)
+	if f.hasWalls {
+		f.behindWalls(ref, troubled, softest)
+		return
+	}
+	for _, job := range troubled {
+		if job.Status != Inaccurate {
+			f.solver(false).careful(ref, job, 0)
+		}
+	}
+}
+
+// softly fits the jobs with no walls or soft ones, and returns those that have stalled or ended behind a wall.
+func (f *Fitter) softly(ref *Reference, jobs []*Job) (troubled []*Job) {
+	n := f.Model.Free
+	f.origins = f.origins[:0]
+	for _, job := range jobs {
+		f.origins = append(f.origins, job.X[:n]...)
+	}
+	rest := f.descendByStandIns(ref, jobs)
 	f.score(ref, rest)
 	f.solver(false).descend(ref, rest, softest)
-	for i := range jobs {
-		jobs[i].approach = approach{}
-	}
-	rescue := f.queue[:0]
-	trouble := func(i int, behindWall bool) {
-		if job := &jobs[i]; job.rival != nil && behindWall || job.Hopeless != 0 && job.Hopeless < job.NLL && job.Status != Impossible {
+	judge := func(i int, behindWall bool) {
+		job := jobs[i]
+		if job.approach = (approach{}); job.rival != nil && behindWall || job.Hopeless != 0 && job.Hopeless < job.NLL && job.Status != Impossible {
 			job.Status = Stalled
 		} else if job.rival == nil && (behindWall || job.Status != Converged) {
-			if rescue = append(rescue, job); f.hasWalls && !f.plain().walled || job.Status == Impossible {
+			if troubled = append(troubled, job); f.hasWalls && !f.plain().walled || job.Status == Impossible {
 				copy(job.X, f.origins[i*n:][:n])
 			}
 		}
 	}
 	if f.guard != nil {
-		f.inspect(f.guards(), len(jobs), func(i int) *Job { return &jobs[i] }, func(i, _ int, walls float64) { trouble(i, !(walls <= models.WallGive)) })
-	} else {
-		for i := range jobs {
-			trouble(i, false)
-		}
+		f.inspect(f.guards(), len(jobs), func(i int) *Job { return jobs[i] }, func(i, _ int, walls float64) { judge(i, !(walls <= models.WallGive)) })
+		return troubled
 	}
-	if f.hasWalls {
-		f.behindWalls(ref, rescue, softest)
-		return
+	for i := range jobs {
+		judge(i, false)
 	}
-	for _, job := range rescue {
-		if job.Status != Inaccurate {
-			f.solver(false).careful(ref, job, 0)
-		}
-	}
+	return troubled
 }
 
 // inspect runs the guard or the value program at each job's X. It marks the jobs whose quadrature is not accurate there.

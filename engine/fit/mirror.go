@@ -47,7 +47,7 @@ func (p *Problem) pointOn(l *lead, share float64, x []float64) []float64 {
 // findLeads returns the moves from the minima that may lead lower.
 func (f *Fitter) findLeads(ref *Reference, minima []*Job) []lead {
 	const small = 1e-4 // the share of the way that gives the tangent
-	leads := f.leads[:0]
+	leads, scratch := f.leads[:0], f.variants.Numbers(f.Model.TemplateBins())
 	f.Predictor().EachTemplate(len(minima), func(i int) []float64 { return minima[i].X }, func(i int, means []float64) {
 		from, first := minima[i], len(leads)
 		pulls := f.variants.Numbers(len(means))
@@ -63,7 +63,7 @@ func (f *Fitter) findLeads(ref *Reference, minima []*Job) []lead {
 			twisted = twisted || strong
 		}
 		for k := range ref.corners {
-			leads = ref.corners[k].propose(leads, from, pulls, twisted)
+			leads = ref.corners[k].propose(leads, from, pulls, scratch, twisted)
 		}
 		own := slices.DeleteFunc(leads[first:], func(l lead) bool {
 			return slices.Contains(from.Held, l.parameter) || from.lead != nil && from.lead.parameter == l.parameter
@@ -99,7 +99,7 @@ func (f *Fitter) mirror(ref *Reference, jobs []Job) {
 		minima = minima[:0]
 		for _, try := range tries {
 			if job := try.rival; try.NLL < job.NLL-Lower {
-				job.NLL, job.OnBound = try.NLL, try.OnBound
+				job.NLL, job.OnBound, job.atWall = try.NLL, try.OnBound, try.atWall
 				if copy(job.X, try.X); !slices.Contains(minima, job) {
 					minima = append(minima, job)
 				}
@@ -149,5 +149,5 @@ func (job *Job) leadEnds(decrease float64) bool {
 	if len(job.Held) > len(job.rival.Held) {
 		return decrease < settled || hope > worthFreeing
 	}
-	return hope > worthFinishing || job.NLL > job.rival.NLL && !job.isBeyond(job.lead.from)
+	return hope > worthFinishing || job.NLL > job.rival.NLL-job.rival.give() && !job.isBeyond(job.lead.from)
 }

@@ -21,6 +21,7 @@ type quasiNewton struct {
 	memories [vec.Lanes]memory
 	slots    []vec.Slot
 	inverter *program.Machine // if there is a Gauss–Newton matrix
+	own      bool             // it is in use
 
 	ref         *Reference
 	corrections map[string][][]float64 // by the set of parameters that cannot move
@@ -45,10 +46,22 @@ type pair struct {
 }
 
 func newQuasiNewton(s *solver) *quasiNewton {
+	q := &quasiNewton{solver: s, slots: make([]vec.Slot, s.n), corrections: map[string][][]float64{}}
 	if s.inversion != nil {
-		return &quasiNewton{solver: s, inverter: s.machine.Sequel(s.inversion)}
+		q.inverter = s.machine.Sequel(s.inversion)
 	}
-	return &quasiNewton{solver: s, slots: make([]vec.Slot, s.n), corrections: map[string][][]float64{}}
+	return q
+}
+
+// descend fits the jobs. Where a Gauss–Newton matrix costs several gradients, it is only for the fits that the Asimov Hessian does not soon finish.
+func (q *quasiNewton) descend(ref *Reference, jobs []*Job, stiffness float64) {
+	if q.inverter != nil && len(jobs) > 0 && jobs[0].lead == nil && stiffness <= softest && q.inversion.Cost(nil) > 1.5*q.step.Cost(nil) {
+		q.own = false
+		q.run(ref, jobs, stiffness, 8)
+		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return job.Status != Stalled })
+	}
+	q.own = q.inverter != nil
+	q.run(ref, jobs, stiffness, 250)
 }
 
 func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
@@ -56,7 +69,7 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 		return
 	}
 	history := asimovHistory
-	if q.inverter != nil {
+	if q.own {
 		history = gaussNewtonHistory
 	}
 	for i := range eachLane(lanes) {
@@ -69,7 +82,7 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 			floats.AddScaled(l.step, -p.alpha, p.y)
 		}
 	}
-	if q.inverter != nil {
+	if q.own {
 		q.byGaussNewton(lanes)
 	} else {
 		q.byAsimov(ref, lanes)

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"toymc/internal/vec"
-	"toymc/models"
 )
 
 // Reference is what fits near one set of parameter values learn from the Asimov data there. It may be shared.
@@ -16,7 +15,8 @@ type Reference struct {
 	Error   []float64 // and with the others free: the minimum variance bound; NaN if there is none
 	Flat    []bool    // the parameter has no curvature, or so little that its range sets its Scale
 	Tangled []string  // the parameters that have curvature but no error, since only a combination of them is determined
-	// Weak says that the model has shapes, and a parameter that is compatible with zero or a bound. Toys often have several minima then.
+	// Weak says that the model has shapes, and a parameter that is compatible with zero or a bound, or else
+	// a bin whose mean is compatible with zero. Toys often have several minima then.
 	Weak bool
 
 	curvature []float64 // 1/Scale²
@@ -70,9 +70,8 @@ func (f *Fitter) Reference(theta []float64) (*Reference, error) {
 		r.Weak = r.Weak || f.hasRows && !(min(math.Abs(x), x-f.low[i], f.high[i]-x) > 5*r.Error[i])
 	}
 	if f.Model.TemplateBins() > 0 {
-		var expected models.Prediction
-		f.Predictor().Predict(theta, &expected)
-		r.corners, r.twists = f.findCorners(r, theta, &expected), f.findTwists(r, theta, asimov)
+		corners, nearWall := f.findCorners(theta)
+		r.corners, r.twists, r.Weak = corners, f.findTwists(r, theta, asimov), r.Weak || nearWall
 	}
 	r.inverse = sync.OnceValues(r.factor.tape)
 	if f.hasRows && n > 0 {

@@ -22,7 +22,7 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job, stiffness float64) {
 		s := f.solver(true)
 		s.descend(ref, jobs, stiffness)
 		for _, job := range jobs {
-			if job.Status != Converged || job.NLL > job.ceiling {
+			if job.rival == nil && (job.Status != Converged || job.NLL > job.ceiling) {
 				s.careful(ref, job, stiffness)
 			}
 		}
@@ -30,17 +30,27 @@ func (f *Fitter) behindWalls(ref *Reference, jobs []*Job, stiffness float64) {
 		f.inspect(f.guards(), len(jobs), func(i int) *Job { return jobs[i] }, func(i, _ int, walls float64) {
 			switch job := jobs[i]; {
 			case walls == 0 || job.Status != Converged:
+			case job.rival != nil && job.NLL > job.rival.NLL+nearTie:
+				job.Status = Stalled
 			case walls > models.WallGive/10 && walls*stiffness > enough && stiffness < 1e10:
 				job.ceiling, again = job.NLL+2*walls*stiffness+Lower, append(again, job)
 			case walls*stiffness > 0.01:
 				job.Status, job.NLL = Impossible, math.Inf(1)
 			default:
-				job.OnBound, job.NLL = true, job.NLL+walls*stiffness/2 // what an infinitely stiff wall would add
-				if job.Errors != nil {                                 // of the full Hessian, as on a bound
+				job.OnBound, job.atWall, job.NLL = true, true, job.NLL+walls*stiffness/2 // what an infinitely stiff wall would add
+				if job.Errors != nil {                                                   // of the full Hessian, as on a bound
 					s.measure(ref, job, 0)
 				}
 			}
 		})
 		jobs = again
 	}
+}
+
+// give is about how much lower a fit's minimum lies behind firm walls.
+func (job *Job) give() float64 {
+	if job.atWall {
+		return 0.01
+	}
+	return 0
 }
