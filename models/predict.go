@@ -50,7 +50,7 @@ func (m *Model) prepare() {
 // Compile returns a program for scalar expressions of the model.
 func (m *Model) Compile(outputs ...node) *program.Program {
 	outputs = graph.Copy(outputs...)
-	return program.Compile(outputs, m.Inputs(), outputs[0].Graph.Size())
+	return program.CompileOnce(outputs, m.Inputs(), outputs[0].Graph.Size())
 }
 
 // Likelihood returns three expressions: the negative log-likelihood, up to a

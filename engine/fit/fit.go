@@ -88,7 +88,7 @@ func NewProblem(m *models.Model) *Problem {
 	p.gradient = sync.OnceValue(func() *program.Program {
 		f, x := p.function(false)
 		derived := f.Graph.Size()
-		return program.Compile(graph.Gradient(f, x), m.Inputs(), derived)
+		return program.CompileOnce(graph.Gradient(f, x), m.Inputs(), derived)
 	})
 	p.value = sync.OnceValue(func() *program.Program { return m.Compile(walls, mistakes, nll) })
 	if p.hasWalls || !mistakes.Is(0) {
@@ -104,7 +104,7 @@ func (p *Problem) Cost(rows []float64) float64 {
 		return 3.5 * (40 + 8*n + o.step.Cost(rows))
 	}
 	if o.inversion != nil {
-		return 14 * (40*n + o.inversion.Cost(rows) + o.step.Cost(rows))
+		return 14 * (40*n + min(o.inversionCost(), 2*o.step.Cost(rows)) + o.step.Cost(rows))
 	}
 	return 14 * (40*n + 0.02*n*n + o.step.Cost(rows))
 }

@@ -22,7 +22,19 @@ type gaussNewton struct {
 type entry struct{ bin, parameter int }
 
 // mostProducts limits the work on the matrix in one step.
-const mostProducts = 200_000
+const mostProducts = 300_000
+
+func (m *gaussNewton) products() int {
+	products, rows := m.bins*m.bins*m.bins/6, map[int]int{}
+	for _, e := range m.entries {
+		rows[e.parameter]++
+		products += rows[e.parameter]
+	}
+	return products
+}
+
+// inversionCost estimates the nanoseconds of an inversion for one fit.
+func (o *objective) inversionCost() float64 { return 0.09 * float64(o.products) }
 
 // A squareTerm is a part of the objective whose Hessian is nearly weight·∇inner·∇innerᵀ.
 type squareTerm struct{ inner, weight node }
@@ -104,19 +116,13 @@ func (p *Problem) withGaussNewton(f node, x []node, squares []squareTerm) ([]nod
 	return slices.Concat([]node{f}, gradient, diagonal, inverseWeights, entries), matrix
 }
 
-// invert compiles a sequel to the step that multiplies its own inputs by the inverse matrix. It returns nil if that is too much work.
+// invert compiles a sequel to the step that multiplies its own inputs by the inverse matrix.
 func (o *objective) invert(m *gaussNewton) *program.Program {
 	g, n := graph.New(), o.n
 	read := func(output int) node { return g.Input(o.step.Slot(m.first+output), graph.PerStep) }
-	if m.bins*m.bins*m.bins/6 > mostProducts {
-		return nil
-	}
-	columns, products := make([][]graph.Partial, n), 0
+	columns := make([][]graph.Partial, n)
 	for k, e := range m.entries {
 		columns[e.parameter] = append(columns[e.parameter], graph.Partial{Variable: e.bin, Node: read(n + m.bins + k)})
-		if products += len(columns[e.parameter]); products > mostProducts {
-			return nil
-		}
 	}
 	rows, y, zero := make([][]node, m.bins), make([]node, m.bins), g.Const(0)
 	for b := range rows {

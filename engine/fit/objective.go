@@ -23,8 +23,9 @@ type objective struct {
 	entries [][2]int
 	// curve gives the Hessian times the vector in the first of the further inputs.
 	curve func() *program.Program
-	// inversion is the sequel of `step` that inverts its Gauss–Newton matrix, or nil.
-	inversion *program.Program
+	// inversion, if not nil, is the sequel of `step` that inverts its Gauss–Newton matrix, with so many products.
+	inversion func() *program.Program
+	products  int
 }
 
 // flat is the share of its Asimov value below which a curvature counts as none.
@@ -82,8 +83,8 @@ func (p *Problem) newObjective(walled bool) *objective {
 	if !o.newton && squares != nil {
 		outputs, matrix = p.withGaussNewton(f, x, squares)
 	}
-	if o.step = program.Compile(outputs, o.inputs+2*o.n, derived); matrix != nil {
-		o.inversion = o.invert(matrix)
+	if o.step = program.Compile(outputs, o.inputs+2*o.n, derived); matrix != nil && matrix.products() <= mostProducts {
+		o.inversion, o.products = sync.OnceValue(func() *program.Program { return o.invert(matrix) }), matrix.products()
 	}
 	o.curve = sync.OnceValue(func() *program.Program {
 		f, x := p.function(walled)

@@ -20,7 +20,7 @@ type quasiNewton struct {
 	*solver
 	memories [vec.Lanes]memory
 	slots    []vec.Slot
-	inverter *program.Machine // if there is a Gauss–Newton matrix
+	inverter *program.Machine // of the Gauss–Newton matrix
 	own      bool             // it is in use
 
 	ref         *Reference
@@ -46,21 +46,19 @@ type pair struct {
 }
 
 func newQuasiNewton(s *solver) *quasiNewton {
-	q := &quasiNewton{solver: s, slots: make([]vec.Slot, s.n), corrections: map[string][][]float64{}}
-	if s.inversion != nil {
-		q.inverter = s.machine.Sequel(s.inversion)
-	}
-	return q
+	return &quasiNewton{solver: s, slots: make([]vec.Slot, s.n), corrections: map[string][][]float64{}}
 }
 
 // descend fits the jobs. Where a Gauss–Newton matrix costs several gradients, it is only for the fits that the Asimov Hessian does not soon finish.
 func (q *quasiNewton) descend(ref *Reference, jobs []*Job, stiffness float64) {
-	if q.inverter != nil && len(jobs) > 0 && jobs[0].lead == nil && stiffness <= softest && q.inversion.Cost(nil) > 1.5*q.step.Cost(nil) {
+	if q.inversion != nil && len(jobs) > 0 && jobs[0].lead == nil && stiffness <= softest && q.inversionCost() > 1.5*q.step.Cost(nil) {
 		q.own = false
 		q.run(ref, jobs, stiffness, 8)
 		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return job.Status != Stalled })
 	}
-	q.own = q.inverter != nil
+	if q.own = q.inversion != nil; q.own && q.inverter == nil && len(jobs) > 0 {
+		q.inverter = q.machine.Sequel(q.inversion())
+	}
 	q.run(ref, jobs, stiffness, 250)
 }
 

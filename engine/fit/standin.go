@@ -31,12 +31,16 @@ func (f *Fitter) chooseCells(ref *Reference, theta []float64, asimov *models.Dat
 	for fineness := 1; ; fineness *= 2 {
 		cells, rows := make([]int, len(m.Channels)), append([]float64(nil), events...)
 		for i, c := range m.Channels {
-			if !c.Condensable() {
+			if c.Template {
 				continue
 			}
 			// A shape's corners, as of a Crystal Ball, need cells in nearly this proportion.
-			if n := fineness * 32 * int(math.Ceil(math.Pow(events[c.Index], 0.7)/110)); 4*float64(n) < events[c.Index] {
-				cells[i], rows[c.Index] = n, float64(2*n)
+			n := fineness * 32 * int(math.Ceil(math.Pow(events[c.Index], 0.7)/110))
+			if c.CondensedRows(2) > 2*c.CondensedRows(1) { // in a plane
+				n = int(2 * math.Sqrt(float64(n)))
+			}
+			if 2*c.CondensedRows(n) < events[c.Index] {
+				cells[i], rows[c.Index] = n, c.CondensedRows(n)
 			}
 		}
 		if step := f.plain().step; !(step.Cost(rows) < share*step.Cost(events)) {

@@ -104,12 +104,12 @@ func weideman(x, y *Node) (re, im *Node) {
 	ur, ui := shifted.Mul(norm), x.Mul(norm) // 1/(L - iz)
 	zr, zi := ur.Scale(2*weidemanL).Plus(-1), ui.Scale(2*weidemanL)
 	// A real polynomial at a complex point needs two real steps a term (Knuth, TAOCP 4.6.4).
-	trace, modulus := zr.Add(zr), zr.Square().Add(zi.Square())
-	s, t := x.Graph.Const(a[len(a)-1]), x.Graph.Const(a[len(a)-2])
-	for i := len(a) - 3; i >= 0; i-- {
-		s, t = t.Add(trace.Mul(s)), modulus.Mul(s).From(a[i])
+	trace, modulus := ur.Scale(4*weidemanL).Plus(-2), zr.Square().Add(zi.Square())
+	s, before := x.Graph.Const(a[len(a)-1]), x.Graph.Const(0)
+	for i := len(a) - 2; i > 0; i-- {
+		s, before = trace.Mul(s).Plus(a[i]).Sub(modulus.Mul(before)), s
 	}
-	pr, pi := zr.Mul(s).Add(t), zi.Mul(s)
+	pr, pi := zr.Mul(s).Plus(a[0]).Sub(modulus.Mul(before)), zi.Mul(s)
 	qr := pr.Mul(ur).Sub(pi.Mul(ui)).Scale(2).Plus(1 / math.SqrtPi)
 	qi := pr.Mul(ui).Add(pi.Mul(ur)).Scale(2)
 	return qr.Mul(ur).Sub(qi.Mul(ui)), qr.Mul(ui).Add(qi.Mul(ur))

@@ -27,7 +27,21 @@ type stage struct {
 
 // Compile returns the program for outputs, which read that many inputs. See graph.Lower for `derived`.
 func Compile(outputs []*graph.Node, inputs, derived int) *Program {
+	return compile(graph.Lower(outputs, derived), inputs)
+}
+
+// CompileOnce is Compile for jobs that run once, and so keep nothing of their rows for a next step. It spoils the graph.
+func CompileOnce(outputs []*graph.Node, inputs, derived int) *Program {
 	outputs = graph.Lower(outputs, derived)
+	for _, n := range graph.Walk(outputs...) {
+		if n.Class == graph.PerToy {
+			n.Class = graph.PerStep
+		}
+	}
+	return compile(outputs, inputs)
+}
+
+func compile(outputs []*graph.Node, inputs int) *Program {
 	p := &Program{slots: inputs}
 	slotOf := map[*graph.Node]int{}
 	pin := func(n *graph.Node) int {
