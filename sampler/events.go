@@ -19,15 +19,19 @@ type envelope struct {
 	theta  []float64
 	cells  []models.Cell
 	slots  []aliasSlot // a power of two of them
+	sides  [][]side    // of each cell, along each further axis
 	mean   float64     // of the density, roughly
 }
 
 // An aliasSlot is shared by two pieces. Piece 2i is the floor of cell i, and 2i+1 its cap.
 type aliasSlot struct {
-	cut   int64                              // the second piece has the values below it
-	side  [2]struct{ anchor, scale float64 } // the coordinate at the cut, and its slope
+	cut   int64   // the second piece has the values below it
+	side  [2]side // the coordinate at the cut, and its slope
 	piece [2]int32
 }
+
+// A side turns a whole number into a coordinate.
+type side struct{ anchor, scale float64 }
 
 // fractionBits is what is left of a word beside the index of a slot.
 const fractionBits = 50
@@ -46,6 +50,13 @@ func newEnvelope(region *models.Region, theta []float64, cells int) (*envelope, 
 	}
 	if e.mean = total / volume; !(total > 0) {
 		return nil, region.Fault(theta, "zero everywhere")
+	}
+	e.sides = make([][]side, len(region.Axes)-1)
+	for k := range e.sides {
+		for _, c := range e.cells {
+			ends := c.Ends[2*k+2:]
+			e.sides[k] = append(e.sides[k], side{ends[0], (ends[1] - ends[0]) * 0x1p-53})
+		}
 	}
 	var light, heavy []int
 	for i := range mass {
@@ -116,24 +127,27 @@ func (e *envelope) draw(s *Stream, n int, rows *program.Rows, b *eventBuffers) e
 // propose draws a point under the envelope for each of pieces.
 func (e *envelope) propose(s *Stream, columns [][]float64, pieces []int32) {
 	pick(e.slots, s.Uint64(), columns[0], pieces)
-	for k := 1; k < len(columns); k++ {
+	for k, sides := range e.sides {
+		counter, column := s.Uint64(), columns[k+1][:len(pieces)]
 		for row, piece := range pieces {
-			ends := e.cells[piece/2].Ends[2*k:]
-			if columns[k][row] = ends[0]; ends[1] > ends[0] {
-				columns[k][row] += (ends[1] - ends[0]) * s.Uniform()
-			}
+			side := sides[piece>>1]
+			column[row] = side.anchor + float64(side.scale*float64(int64(wyrand(&counter)>>11|1)))
 		}
 	}
 }
 
-// pick draws pieces, and the first coordinate in each. Its generator is wyrand,
-// seeded from the toy's stream: unlike those of PCG, its words need not wait for each other.
+// wyrand is the generator for events, seeded from the toy's stream: unlike those of PCG, its words need not wait for each other.
+func wyrand(counter *uint64) uint64 {
+	*counter += 0xa0761d6478bd642f
+	high, low := bits.Mul64(*counter, *counter^0xe7037ed1a0b428db)
+	return high ^ low
+}
+
+// pick draws pieces, and the first coordinate in each.
 func pick(slots []aliasSlot, counter uint64, first []float64, pieces []int32) {
 	first = first[:len(pieces)]
 	for row := range pieces {
-		counter += 0xa0761d6478bd642f
-		high, low := bits.Mul64(counter, counter^0xe7037ed1a0b428db)
-		word := high ^ low
+		word := wyrand(&counter)
 		slot := &slots[int(word>>fractionBits)&(len(slots)-1)]
 		fromCut := int64(word&(1<<fractionBits-1)) - slot.cut
 		k := uint64(fromCut) >> 63
