@@ -75,7 +75,7 @@ func crashRemove(t *testing.T, paths ...string) {
 func crashCall(t *testing.T, status int, args []string, words ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	got := execute(&console{context.Background(), &stdout, &stderr}, args)
+	got := execute(&console{ctx: context.Background(), stdout: &stdout, stderr: &stderr}, args)
 	all := stdout.String() + stderr.String()
 	if got != status || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(all, w) }) {
 		t.Fatalf("toymc %q: want status %d and %q, got status %d and\n%s", args, status, words, got, all)

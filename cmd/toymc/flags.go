@@ -105,7 +105,7 @@ type outputFlags struct {
 
 func (o *outputFlags) define(flags *pflag.FlagSet, out string) {
 	flags.StringVarP(&o.out, "out", "o", "", out)
-	flags.Var(&o.workers, "workers", "threads; by default the CPUs of the machine or of the batch job")
+	flags.Var(&o.workers, "workers", "the cores to use; by default the CPUs of the machine or of the batch job")
 	flags.BoolVar(&o.json, "json", false, "print summary.json in place of the tables")
 	flags.BoolVar(&o.noReport, "no-report", false, "draw no plots and no page")
 	flags.BoolVar(&o.quiet, "quiet", false, "show no progress and no notes")

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"syscall"
@@ -34,6 +35,8 @@ var errUntrusted = errors.New("the result cannot be trusted, for the reason in t
 type console struct {
 	ctx            context.Context
 	stdout, stderr io.Writer
+	// confine, if not nil, keeps the process to so many cores.
+	confine func(cores int)
 }
 
 func (c *console) warn(text string) { fmt.Fprintln(c.stderr, "warning:", text) }
@@ -45,7 +48,14 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	os.Exit(execute(&console{ctx, os.Stdout, os.Stderr}, os.Args[1:]))
+	os.Exit(execute(&console{ctx, os.Stdout, os.Stderr, confine}, os.Args[1:]))
+}
+
+// confine makes the writers of files and the collector share the workers' cores, since a batch slot has no others.
+func confine(cores int) {
+	if cores < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(cores)
+	}
 }
 
 func execute(c *console, args []string) int {

@@ -25,7 +25,7 @@ import (
 func toymc(t *testing.T, status int, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs bytes.Buffer
-	if got := execute(&console{context.Background(), &out, &errs}, args); got != status {
+	if got := execute(&console{ctx: context.Background(), stdout: &out, stderr: &errs}, args); got != status {
 		t.Fatalf("toymc %s ends with %d, not %d: %s", strings.Join(args, " "), got, status, errs.String())
 	}
 	return out.String(), errs.String()

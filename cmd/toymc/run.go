@@ -103,6 +103,9 @@ func (c *console) run(file *spec.File, f *folder.Folder, runner *toys.Runner, o 
 	if runner.Workers, runner.Progress, runner.Warn = o.threads(), meter, c.warn; f != nil {
 		runner.Store, f.Warn = f, c.warn
 	}
+	if c.confine != nil {
+		c.confine(runner.Workers)
+	}
 	outcome, err := study.Run(c.ctx, file, runner)
 	if err == nil && f != nil {
 		err = f.Claim()
