@@ -117,7 +117,9 @@ func (y *bayesian) posteriors(b *toys.Batch) ([]posterior, error) {
 	judge(b, free)
 	near, far := y.edges(b, free, []int{y.parameter}, 1), y.edges(b, free, []int{y.parameter}, posteriorReach)
 	out := make([]posterior, len(free))
-	improper := x.Pos.Errorf("the posterior of %s has no finite integral, as the likelihood does not fall fast enough on one side; give it a finite `range`", x.Name)
+	improper := func() error {
+		return x.Pos.Errorf("the posterior of %s has no finite integral, as the likelihood does not fall fast enough on one side; give it a finite `range`", x.Name)
+	}
 	for i := range free {
 		if b.Status[i] != fit.Converged {
 			continue
@@ -133,7 +135,7 @@ func (y *bayesian) posteriors(b *toys.Batch) ([]posterior, error) {
 			low, high, width = y.span[0], y.span[len(y.span)-1], 10*(y.span[len(y.span)-1]-y.span[0])
 		}
 		if math.IsInf(high-low, 0) {
-			return nil, improper
+			return nil, improper()
 		}
 		curves, effective, status := y.marginal(b, &free[i], newStretch(low, high, mode, width))
 		if b.Fail(i, status); status != fit.Converged {
@@ -145,7 +147,7 @@ func (y *bayesian) posteriors(b *toys.Batch) ([]posterior, error) {
 		}
 		// What lies beyond an end is about its density times its distance.
 		if beyond := max(p.density(0)*min(mode-low, low-x.Low), p.density(len(p.mass)-1)*min(high-mode, x.High-high)); beyond > 2e-3 {
-			return nil, improper
+			return nil, improper()
 		}
 		for _, replica := range curves[1:] {
 			p.replicas = append(p.replicas, y.weigh(b, replica))

@@ -12,7 +12,8 @@ import (
 )
 
 const coverageMethods = `Coverage is the share of pseudo-experiments whose interval holds the true value. All methods saw the
-same pseudo-experiments. Methods that need toys of their own were calibrated on an independent set, whose error is part of the quoted one.`
+same pseudo-experiments. Methods that need a calibration got it from an exact sum over the outcomes, or else from independent
+pseudo-experiments, whose error is part of the quoted one.`
 
 // A tallyOfMisses counts the verdicts of one method.
 type tallyOfMisses struct {

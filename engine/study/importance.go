@@ -111,22 +111,29 @@ func (p *point) tilts(s statistic, origin []float64, thresholds []float64) (hypo
 				return (value(data) - threshold) / unit
 			}
 			for _, direction := range directions {
-				for _, valley := range slices.Compact([]bool{false, i < p.model.Free && p.model.Free > 1}) {
-					t := &tilt{fitting: s.fitting, origin: origin, parameter: i, direction: direction, step: step, valley: valley}
-					if theta := p.until(t, gap); theta != nil && p.rises(s, theta, origin, value) {
-						hypotheses = append(hypotheses, theta)
-					}
-				}
+				hypotheses = append(hypotheses, p.towards(tilt{fitting: s.fitting, origin: origin, parameter: i, direction: direction, step: step}, value, gap)...)
 			}
 		}
 	}
 	return hypotheses
 }
 
+// towards returns the ends of a tilt at which the statistic has risen: with the other parameters left alone, and along their valley.
+func (p *point) towards(t tilt, value func(*models.Data) float64, gap func(*models.Data, []float64) float64) (hypotheses [][]float64) {
+	for _, valley := range slices.Compact([]bool{false, t.parameter < p.model.Free && p.model.Free > 1}) {
+		t := t
+		t.valley = valley
+		if theta := p.until(&t, gap); theta != nil && p.rises(t.fitting, theta, t.origin, value) {
+			hypotheses = append(hypotheses, theta)
+		}
+	}
+	return hypotheses
+}
+
 // rises reports whether the statistic is typically larger at theta than at the origin.
-func (p *point) rises(s statistic, theta, origin []float64, value func(*models.Data) float64) bool {
-	there, err := s.asimov(p.quick, theta)
-	here, _ := s.asimov(p.quick, origin)
+func (p *point) rises(f fitting, theta, origin []float64, value func(*models.Data) float64) bool {
+	there, err := f.asimov(p.quick, theta)
+	here, _ := f.asimov(p.quick, origin)
 	return err == nil && value(there) > value(here)
 }
 
@@ -149,15 +156,9 @@ func (c *construction) deficits(t test, null []float64) [][]float64 {
 		return nil
 	}
 	observed := value(c.seen())
-	unit := (observed - value(typical)) / 10
-	for _, valley := range slices.Compact([]bool{false, c.model.Free > 1}) {
-		towards := &tilt{fitting: c.fitting, origin: null, parameter: i, direction: -1, step: step, valley: valley}
-		if !(unit > 0) {
-			break
-		}
-		if theta := c.until(towards, func(data *models.Data, _ []float64) float64 { return (value(data) - observed) / unit }); theta != nil && c.rises(c.limit, theta, null, value) {
-			c.lacking = append(c.lacking, theta)
-		}
+	if unit := (observed - value(typical)) / 10; unit > 0 {
+		gap := func(data *models.Data, _ []float64) float64 { return (value(data) - observed) / unit }
+		c.lacking = append(c.lacking, c.towards(tilt{fitting: c.fitting, origin: null, parameter: i, direction: -1, step: step}, value, gap)...)
 	}
 	return c.lacking
 }

@@ -14,11 +14,9 @@ func (c *construction) region(best *fit.Job) error {
 	if c.seen() == nil {
 		return c.At("parameter").Errorf("a region would reveal the blind parameter; unblind it, or study the `coverage`")
 	}
-	axes, err := [][]float64{c.regionAxis(best, c.interest[0]), c.regionAxis(best, c.interest[1])}, error(nil)
-	if len(c.Belt) > 0 {
-		if axes, err = c.beltGrid(); err != nil {
-			return err
-		}
+	axes, err := c.regionAxes(best)
+	if err != nil {
+		return err
 	}
 	grid := product(c.interest, axes)
 	c.searchPoints = len(grid)
@@ -48,6 +46,13 @@ func (c *construction) region(best *fit.Job) error {
 	c.answer = fmt.Sprintf("The %s region in %s and %s by %s lies about the best fit (%.4g, %.4g); it was tested on a grid of %d points.",
 		result.Percent(c.methods[0].level), names[0], names[1], c.methods[0].name, best.X[c.interest[0]], best.X[c.interest[1]], len(grid))
 	return nil
+}
+
+func (c *construction) regionAxes(best *fit.Job) ([][]float64, error) {
+	if len(c.Belt) > 0 {
+		return c.beltGrid()
+	}
+	return [][]float64{c.regionAxis(best, c.interest[0]), c.regionAxis(best, c.interest[1])}, nil
 }
 
 // regionAxis returns values of a parameter that cover the profile likelihood to a standard deviation beyond every method's level.
