@@ -77,3 +77,21 @@ func TestAShapeEntryOfAHalfReachesItsTemplatesAtTwoSigma(t *testing.T) {
 	expect(t, m, values{"jes": 2}, values{"a[0]": 1 + 9, "a[1]": 2 + 7})
 	expect(t, m, values{"jes": -2}, values{"a[0]": 1 + 8, "a[1]": 2 + 2})
 }
+
+// The polynomial of such a variation dips below zero, where it has no logarithm.
+func TestAnExtremeNormsysStaysDefined(t *testing.T) {
+	m := modeltest.Build(t, "parameters: {k: {value: 0}}\nchannels: {c: {observables: {x: {edges: [0, 1]}}, samples: {a: {template: [2], systematics: {k: {up: 30, down: 0.001}}}, b: {template: [50]}}}}")
+	expect(t, m, values{"k": 1}, values{"c[0]": 50 + 2*30})
+	expect(t, m, values{"k": -2}, values{"c[0]": 50 + 2e-6})
+	least := math.Inf(1)
+	for a := -1.0; a < 0; a += 0.05 {
+		p, err := m.Predict([]float64{a})
+		if err != nil {
+			t.Fatal(err)
+		}
+		least = min(least, p.Args[0][0])
+	}
+	if least >= 50 {
+		t.Errorf("the sample is never negative, so the model shows nothing")
+	}
+}

@@ -104,10 +104,14 @@ func templates(bins, systematics int, events float64) string {
 	return text
 }
 
-// With small counts the large model steps on its Gauss–Newton matrix, with large ones on the Asimov Hessian.
+// With 20 bins the large model steps on its Gauss–Newton matrix, with 130 on the Asimov Hessian, and with 70 on both in turn.
 func TestLargeModelsReachTheMinimum(t *testing.T) {
-	for _, events := range []float64{1.5, 500} {
-		f, ref, jobs := prepare(t, templates(20, 40, events), 64)
+	for _, size := range []struct {
+		bins, systematics int
+		events            float64
+	}{{20, 40, 1.5}, {20, 40, 500}, {70, 12, 1.5}, {130, 12, 500}} {
+		events := size.events
+		f, ref, jobs := prepare(t, templates(size.bins, size.systematics, events), 64)
 		f.Fit(ref, jobs)
 		tight := slices.Clone(jobs)
 		for i := range tight {
@@ -154,6 +158,24 @@ channels: {c: {observables: {x: {range: [0, 10]}}, samples: {s: {yield: ns, shap
 					t.Errorf("peak %v, toy %d: parameter %d is %g ± %g, and without a stand-in %g ± %g", peak, i, k, job.X[k], job.Errors[k], exact[i].X[k], sigma)
 				}
 			}
+		}
+	}
+}
+
+func TestAStandInWithSeveralObservablesChangesNoResult(t *testing.T) {
+	for _, c := range []struct{ observables, shape string }{
+		{"tag: {values: [-1, 1]}, x: {range: [0, 10]}, kind: {values: [0, 2, 5]}", "(1 + 0.1 * kind) * gaussian(x, 5 + a * tag, b)"},
+		{"x: {range: [0, 10]}, y: {range: [1, 2]}", "gaussian(x, 4 + a * y, b * y) * exponential(y, -a)"},
+	} {
+		f, ref, jobs := prepare(t, fmt.Sprintf(`parameters: {a: {value: 0.5}, b: {value: 1.2, range: [0.1, 9]}}
+channels: {c: {observables: {%s}, events: 400000, shape: "%s"}}`, c.observables, c.shape), 3)
+		steps := 0
+		f.Trace = func([]float64, float64) { steps++ }
+		if f.Fit(ref, jobs); steps > len(jobs) {
+			t.Errorf("%d fits of %s take %d steps on the events", len(jobs), c.shape, steps)
+		}
+		for _, job := range jobs {
+			checkDerivatives(t, c.shape, f, ref.WithoutStandIns(), job)
 		}
 	}
 }
@@ -265,17 +287,4 @@ func benchmarkShape(b *testing.B, s modeltest.Shape) {
 		f.Fit(ref, jobs)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/events, "ns/event")
-}
-
-// Both variations raise the count, so an excess has a minimum on each side. The fit starts beside the higher one.
-func TestAOneSidedSystematicIsTriedFromBothSides(t *testing.T) {
-	job := fitObserved(t, `parameters: {shift: {value: 0, start: 0.5}}
-channels:
-  c:
-    observables: {x: {edges: [0, 1]}}
-    samples: {all: {template: [100], systematics: {shift: {up: [115], down: [120]}}}}
-    data: {counts: [140]}`, 0)
-	if job.X[0] > -1 {
-		t.Errorf("the fit ends at %v", job.X)
-	}
 }

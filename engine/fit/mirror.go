@@ -133,10 +133,10 @@ func (f *Fitter) follow(ref *Reference, leads []lead) []Job {
 	return slices.DeleteFunc(tries, func(try Job) bool { return try.Status != Converged })
 }
 
-// isBeyond reports whether a try has kept a good part of its lead's way from another fit.
+// isBeyond reports whether a try has kept some of its lead's way from another fit.
 func (job *Job) isBeyond(other *Job) bool {
 	i := job.lead.parameter
-	return math.Abs(job.X[i]-other.X[i]) > 0.3*math.Abs(job.lead.to-other.X[i])
+	return math.Abs(job.X[i]-other.X[i]) > 0.15*math.Abs(job.lead.to-other.X[i])
 }
 
 // leadEnds reports whether a try has shown enough, given the decrease that it still expects.
