@@ -88,7 +88,8 @@ func (t *twist) propose(leads []lead, from *Job, pulls []float64, p *Problem) (_
 	} else if t.count >= 0 {
 		loose = mostLoose
 	}
-	strong = math.Abs(pull)*loose > 0.5 || t.size > 0.4
+	large := t.size > 0.4 // it may change the pulls themselves
+	strong = large || math.Abs(pull)*loose > 0.5
 	if !(strong || tabled*math.Abs(pull)*loose > 1) {
 		return leads, false
 	}
@@ -103,7 +104,11 @@ func (t *twist) propose(leads []lead, from *Job, pulls []float64, p *Problem) (_
 			if strong {
 				cost = math.Inf(-1)
 			}
-			leads = append(leads, lead{parameter: t.parameter, to: to, others: t.others, along: -side * math.Copysign(along*share, pull), cost: cost * share * share})
+			l := lead{parameter: t.parameter, to: to, others: t.others, along: -side * math.Copysign(along*share, pull), cost: cost * share * share}
+			if leads = append(leads, l); large {
+				l.along = -l.along
+				leads = append(leads, l)
+			}
 		}
 	}
 	return leads, strong
