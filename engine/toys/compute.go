@@ -85,11 +85,16 @@ func (r *round) blocks(parts [][]Piece) iter.Seq[*block] {
 	}
 }
 
-// compute draws, measures and stores the pieces. If it is interrupted, it stores what is finished.
-func (r *round) compute(ctx context.Context, pieces, share []Piece, store Store) error {
+// crew returns the workers, which last for all rounds.
+func (r *Runner) crew() []*Worker {
 	for len(r.workers) < max(r.Workers, 1) {
 		r.workers = append(r.workers, &Worker{})
 	}
+	return r.workers
+}
+
+// compute draws, measures and stores the pieces. If it is interrupted, it stores what is finished.
+func (r *round) compute(ctx context.Context, pieces, share []Piece, store Store) error {
 	if r.Progress != nil {
 		r.Progress.Begin(Part{Pieces: pieces}.Size())
 	}
@@ -97,7 +102,7 @@ func (r *round) compute(ctx context.Context, pieces, share []Piece, store Store)
 	spare := sync.Pool{New: func() any { return &Rows{} }}
 	var taking sync.Mutex
 	var open []*openPart
-	err := sampler.InOrder(ctx, len(r.workers), r.blocks(r.split(pieces, share)), func(ctx context.Context, worker int, b *block) (struct{}, error) {
+	err := sampler.InOrder(ctx, len(r.crew()), r.blocks(r.split(pieces, share)), func(ctx context.Context, worker int, b *block) (struct{}, error) {
 		w, e := r.workers[worker], b.ensemble
 		w.Lighten()
 		w.Starts, b.rows, b.tally = r.Starts, spare.Get().(*Rows), e.Plan.New(len(e.Source.Hypotheses))

@@ -32,27 +32,39 @@ const MostStarts = 32
 // lookForMinima refits a sample of toys from other starts. If lower minima turn up, every toy is searched for them.
 func (r *Runner) lookForMinima(ctx context.Context, ensembles []*Ensemble) error {
 	const nanoseconds, ifWeak, starts = 3e7, 2e9, 8
-	w := &Worker{Starts: starts}
 	sample := slices.Compact([]*Ensemble{ensembles[0], ensembles[len(ensembles)/2], ensembles[len(ensembles)-1]})
-	for tried := 0; tried < w.Starts; {
-		tried = w.Starts
-		for _, e := range sample {
-			pilot := *e
-			pilot.Name = "starts " + e.Name
-			pilot.Source = &sampler.Source{Generator: e.Source.Generator, Hypotheses: e.Source.Hypotheses, Shares: e.Source.Shares, Priors: e.Source.Priors}
-			toys := min(max(nanoseconds/e.cost(starts)/float64(len(sample)), 1), 256)
-			if e.Weak {
-				toys = max(toys, min(ifWeak/e.cost(starts)/float64(len(sample)), 128))
-			}
-			if _, err := r.Rows(ctx, w, &pilot, sampler.Span{To: int64(toys)}); err != nil {
-				return err
-			}
+	var blocks []*block
+	for _, e := range sample {
+		pilot := *e
+		pilot.Name = "starts " + e.Name
+		pilot.Source = &sampler.Source{Generator: e.Source.Generator, Hypotheses: e.Source.Hypotheses, Shares: e.Source.Shares, Priors: e.Source.Priors}
+		toys := min(max(nanoseconds/e.cost(starts)/float64(len(sample)), 1), 256)
+		if e.Weak {
+			toys = max(toys, min(ifWeak/e.cost(starts)/float64(len(sample)), 128))
 		}
-		if 2*w.Deepest() > w.Starts {
-			w.Starts = MostStarts
+		size := max(int64(toys)/int64(len(r.crew())), 1)
+		for from := int64(0); from < int64(toys); from += size {
+			blocks = append(blocks, &block{ensemble: &pilot, Span: sampler.Span{From: from, To: min(from+size, int64(toys))}})
 		}
 	}
-	r.Starts = max(r.Starts, StartsFor(w.Deepest()))
+	deepest := 0
+	for _, starts := range []int{starts, MostStarts} {
+		if err := sampler.InOrder(ctx, len(r.workers), slices.Values(blocks), func(ctx context.Context, worker int, b *block) (int, error) {
+			w := r.workers[worker]
+			w.Starts = starts
+			_, err := r.Rows(ctx, w, b.ensemble, b.Span)
+			return w.Deepest(), err
+		}, func(_ *block, found int) error {
+			deepest = max(deepest, found)
+			return nil
+		}); err != nil {
+			return err
+		}
+		if 2*deepest <= starts {
+			break
+		}
+	}
+	r.Starts = max(r.Starts, StartsFor(deepest))
 	return nil
 }
 
