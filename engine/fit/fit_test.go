@@ -130,6 +130,25 @@ func TestLargeModelsReachTheMinimum(t *testing.T) {
 	}
 }
 
+// The parameters of single bins share their products with the Hessian: here two in each bin, unless one acts on further bins.
+func TestErrorsOfALargeModelWithLocalParameters(t *testing.T) {
+	parameters, measurements := "parameters:\n  alone: {value: 1}\n", "measurements:\n  of_alone: gaussian(alone, 0.3)\n"
+	shared := "0"
+	for k := range 30 {
+		parameters += fmt.Sprintf("  s%d: {value: 0}\n  a%[1]d: {value: 1}\n  b%[1]d: {value: 2}\n", k)
+		shared += fmt.Sprintf(" + 0.01 * s%d * sin(%[1]d * BIN)", k)
+	}
+	for k := range 30 {
+		measurements += fmt.Sprintf("  n%d: poisson(exp(%s) * (900 * a%[1]d * b%[1]d + 50 * b%[3]d))\n", k, strings.ReplaceAll(shared, "BIN", fmt.Sprint(k+1)), k/4*4)
+		measurements += fmt.Sprintf("  of_s%d: gaussian(s%[1]d, 1)\n  of_a%[1]d: poisson(300 * a%[1]d)\n  of_b%[1]d: gaussian(b%[1]d, 0.05)\n", k)
+	}
+	f, ref, jobs := prepare(t, parameters+measurements, 1)
+	if products := f.HessianProducts(); products == 0 || products > 30+8+2 {
+		t.Errorf("the Hessian takes %d products", products)
+	}
+	checkDerivatives(t, "local parameters", f, ref, jobs[0])
+}
+
 // The narrowest peak falls within one cell of any stand-in.
 func TestAStandInChangesNoResult(t *testing.T) {
 	const model = `parameters:

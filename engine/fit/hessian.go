@@ -18,25 +18,26 @@ func (s *solver) readHessian(lane int) {
 	}
 }
 
-// hessianByProducts fills the solver's matrix with the Hessian's products with the unit vectors, one in each lane.
+// hessianByProducts fills the solver's matrix from the Hessian's products with the vectors of its colouring, one in each lane.
 func (s *solver) hessianByProducts(job *Job, stiffness float64) {
-	curves := s.curves()
-	s.matrix = slices.Grow(s.matrix[:0], s.n*s.n)[:s.n*s.n]
-	inputs, width := curves.Inputs(), min(job.Data.Lanes(), s.n)
+	curves, c := s.curves(), s.colouring()
+	s.matrix = append(s.matrix[:0], make([]float64, s.n*s.n)...)
+	inputs, width, product := curves.Inputs(), min(job.Data.Lanes(), c.colours), make([]float64, s.n)
 	for lane := range width {
 		s.fitter.Model.Load(curves, lane, job.X, job.Data)
 		inputs[s.inputs-1][lane] = stiffness
 	}
-	for first := 0; first < s.n; first += width {
-		lanes := min(width, s.n-first)
-		for k := range s.n {
-			if inputs[s.inputs+k] = (vec.Slot{}); first <= k && k < first+lanes {
-				inputs[s.inputs+k][k-first] = 1
+	for first := 0; first < c.colours; first += width {
+		lanes := min(width, c.colours-first)
+		for k, colour := range c.colour {
+			if inputs[s.inputs+k] = (vec.Slot{}); first <= colour && colour < first+lanes {
+				inputs[s.inputs+k][colour-first] = 1
 			}
 		}
 		curves.Run(1<<lanes - 1)
 		for lane := range lanes {
-			curves.Get(lane, 0, s.matrix[(first+lane)*s.n:][:s.n])
+			curves.Get(lane, 0, product)
+			c.fill(s.matrix, first+lane, product)
 		}
 	}
 }

@@ -22,7 +22,8 @@ type objective struct {
 	newton  bool
 	entries [][2]int
 	// curve gives the Hessian times the vector in the first of the further inputs.
-	curve func() *program.Program
+	curve     func() *program.Program
+	colouring func() colouring
 	// inversion, if not nil, is the sequel of `step` that inverts its Gauss–Newton matrix, with so many products.
 	inversion func() *program.Program
 	products  int
@@ -94,6 +95,7 @@ func (p *Problem) newObjective(walled bool) *objective {
 		}
 		return program.Compile(graph.NewDifferentiator(graph.Gradient(f, x)...).Along(x, direction), o.inputs+o.n, derived)
 	})
+	o.colouring = sync.OnceValue(func() colouring { return newColouring(p.function(walled)) })
 	return o
 }
 

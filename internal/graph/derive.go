@@ -1,10 +1,5 @@
 package graph
 
-import (
-	"math/bits"
-	"slices"
-)
-
 // partials returns the derivatives of n by its arguments; nil stands for zero.
 func partials(n *Node) (da, db *Node) {
 	a, b, one := n.Args[0], n.Args[1], n.Graph.one
@@ -105,29 +100,4 @@ func Gradient(f *Node, variables []*Node) []*Node {
 		gradient[i] = d.By(v)[0]
 	}
 	return gradient
-}
-
-// Tangents returns about how many nodes the derivatives of the roots by each variable would add, without making them.
-func Tangents(roots, variables []*Node) (count int) {
-	order, masks := Walk(roots...), make([]uint64, roots[0].Graph.Size())
-	for group := range slices.Chunk(variables, 64) {
-		clear(masks)
-		for i, v := range group {
-			masks[v.ID] = 1 << i
-		}
-		for _, n := range order {
-			var of [3]uint64
-			for k, a := range n.Args {
-				if a != nil && n.Op != Less && n.Op != Equal {
-					of[k] = masks[a.ID]
-				}
-			}
-			if masks[n.ID] |= of[0] | of[1] | of[2]; n.Op == Add || n.Op == Sub {
-				count += bits.OnesCount64(of[0] & of[1])
-			} else if !n.scaled() {
-				count += bits.OnesCount64(masks[n.ID])
-			}
-		}
-	}
-	return count
 }

@@ -23,6 +23,8 @@ type partWriter struct {
 	table   *columnar.Writer
 	point   int
 	started bool
+	of      *toys.Ensemble
+	sources []int // of each of the names among its columns, or -1
 }
 
 // The columns that every table of toys begins with.
@@ -89,8 +91,14 @@ func (w *partWriter) append(e *toys.Ensemble, rows *toys.Rows, from, to int) {
 	} else {
 		c[3].Floats = append(c[3].Floats, rows.Weights[0][from:to]...)
 	}
-	for k, name := range w.names {
-		if column, i := &c[len(leading)+k], slices.Index(e.Columns, name); i >= 0 {
+	if w.of != e {
+		w.of, w.sources = e, w.sources[:0]
+		for _, name := range w.names {
+			w.sources = append(w.sources, slices.Index(e.Columns, name))
+		}
+	}
+	for k, i := range w.sources {
+		if column := &c[len(leading)+k]; i >= 0 {
 			column.Floats = append(column.Floats, rows.Columns[i][from:to]...)
 		} else {
 			column.Floats = repeat(column.Floats, math.NaN(), n)
