@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,10 +11,11 @@ import (
 )
 
 // A corner is a Gaussian-constrained parameter whose effect on the bins is not linear, as when both variations of a
-// template raise it. The likelihood may have a minimum on each side. See mirror.go.
+// template raise it. The likelihood may have a minimum on each side. See leads.go.
 type corner struct {
 	parameter     int
 	centre, width float64 // of its constraint
+	size          float64 // of its curvature, in standard deviations of the counts
 	bins          []int
 	// For each of those: its mean on the grid, its largest curvature within a width of the centre,
 	// and one over the variance of its count, with that from the other parameters.
@@ -45,7 +47,8 @@ func countSpread(mean float64) float64 { return math.Sqrt(max(mean, 0.5)) }
 
 // findCorners also reports whether a bin's mean is compatible with zero. Its wall can pull much harder than its count, which no lead foresees.
 func (f *Fitter) findCorners(theta []float64) (corners []corner, nearWall bool) {
-	const leastOfAll, leastOfBin = 0.03, 3e-3 // curvatures, in standard deviations of the counts
+	const leastOfAll, leastOfBin = 0.03, 3e-3 // as for size
+	const mostBins = 1 << 15                  // in all tables; only the largest corners get one
 	var constrained []corner
 	var expected models.Prediction
 	f.Predictor().Predict(theta, &expected)
@@ -58,18 +61,22 @@ func (f *Fitter) findCorners(theta []float64) (corners []corner, nearWall bool) 
 	for j := range spreads {
 		spreads[j] = countSpread(expected.Args[j][0])
 	}
+	reach := make([]int, f.Model.Free) // in bins
 	f.eachLine(len(constrained), 3, theta, func(k, side int, x []float64) {
 		x[constrained[k].parameter] = constrained[k].centre + float64(side-1)*constrained[k].width
 	}, func(k int, rows [][]float64) {
-		squares := 0.0
+		c := &constrained[k]
 		for j, spread := range spreads {
 			slope, curvature := (rows[2][j]-rows[0][j])/2, (rows[2][j]+rows[0][j]-2*rows[1][j])/spread
-			variances[j], squares = variances[j]+slope*slope, squares+curvature*curvature
-		}
-		if squares > leastOfAll*leastOfAll {
-			corners = append(corners, constrained[k])
+			if variances[j] += slope * slope; curvature != 0 {
+				c.size, reach[c.parameter] = math.Hypot(c.size, curvature), reach[c.parameter]+1
+			}
 		}
 	})
+	slices.SortStableFunc(constrained, func(a, b corner) int { return cmp.Compare(b.size, a.size) })
+	for bins := 0; len(constrained) > 0 && constrained[0].size > leastOfAll && bins < mostBins; constrained = constrained[1:] {
+		corners, bins = append(corners, constrained[0]), bins+reach[constrained[0].parameter]
+	}
 	f.eachLine(len(corners), gridPoints, theta, func(k, g int, x []float64) {
 		x[corners[k].parameter] = f.clip(corners[k].parameter, corners[k].at(g))
 	}, func(k int, rows [][]float64) {

@@ -59,7 +59,7 @@ type Job struct {
 	approach approach
 	ceiling  float64 // what the NLL behind stiffer walls should stay below
 	atWall   bool
-	lead     *lead // of a try, see mirror.go
+	lead     *lead // of a try, see leads.go
 	standIn  *Job
 	rival    *Job // of a fit from a further start or a lead, which is not worth rescuing: the fit from the first
 }
@@ -103,8 +103,8 @@ func (p *Problem) Cost(rows []float64) float64 {
 	if o.newton {
 		return 3.5 * (40 + 8*n + o.step.Cost(rows))
 	}
-	if o.inversion != nil {
-		return 14 * (40*n + min(o.inversionCost(), 2*o.step.Cost(rows)) + o.step.Cost(rows))
+	if o.inversion != nil && !o.costly {
+		return 14 * (40*n + o.inversionCost + o.step.Cost(rows))
 	}
 	return 14 * (40*n + 0.02*n*n + o.step.Cost(rows))
 }

@@ -33,9 +33,6 @@ func (m *gaussNewton) products() int {
 	return products
 }
 
-// inversionCost estimates the nanoseconds of an inversion for one fit.
-func (o *objective) inversionCost() float64 { return 0.09 * float64(o.products) }
-
 // A squareTerm is a part of the objective whose Hessian is nearly weight·∇inner·∇innerᵀ.
 type squareTerm struct{ inner, weight node }
 

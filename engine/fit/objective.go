@@ -24,9 +24,11 @@ type objective struct {
 	// curve gives the Hessian times the vector in the first of the further inputs.
 	curve     func() *program.Program
 	colouring func() colouring
-	// inversion, if not nil, is the sequel of `step` that inverts its Gauss–Newton matrix, with so many products.
+	// inversion, if not nil, is the sequel of `step` that inverts its Gauss–Newton matrix.
 	inversion func() *program.Program
-	products  int
+	// inversionCost estimates its nanoseconds for one fit; costly says that they are those of several gradients.
+	inversionCost float64
+	costly        bool
 }
 
 // flat is the share of its Asimov value below which a curvature counts as none.
@@ -85,7 +87,8 @@ func (p *Problem) newObjective(walled bool) *objective {
 		outputs, matrix = p.withGaussNewton(f, x, squares)
 	}
 	if o.step = program.Compile(outputs, o.inputs+2*o.n, derived); matrix != nil && matrix.products() <= mostProducts {
-		o.inversion, o.products = sync.OnceValue(func() *program.Program { return o.invert(matrix) }), matrix.products()
+		o.inversion, o.inversionCost = sync.OnceValue(func() *program.Program { return o.invert(matrix) }), 0.09*float64(matrix.products())
+		o.costly = o.inversionCost > 1.5*o.step.Cost(make([]float64, len(p.Model.Channels)))
 	}
 	o.curve = sync.OnceValue(func() *program.Program {
 		f, x := p.function(walled)

@@ -51,7 +51,7 @@ func newQuasiNewton(s *solver) *quasiNewton {
 
 // descend fits the jobs. Where a Gauss–Newton matrix costs several gradients, it is only for the fits that the Asimov Hessian does not soon finish.
 func (q *quasiNewton) descend(ref *Reference, jobs []*Job, stiffness float64) {
-	if q.inversion != nil && len(jobs) > 0 && jobs[0].lead == nil && stiffness <= softest && q.inversionCost() > 1.5*q.step.Cost(nil) {
+	if q.costly && len(jobs) > 0 && jobs[0].lead == nil && stiffness <= softest {
 		q.own = false
 		q.run(ref, jobs, stiffness, 8)
 		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return job.Status != Stalled })

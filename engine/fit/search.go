@@ -30,7 +30,7 @@ func (f *Fitter) search(ref *Reference, jobs []Job) {
 	}
 	f.minimise(ref, first)
 	if len(ref.corners)+len(ref.twists) > 0 {
-		f.mirror(ref, first)
+		f.lookFurther(ref, first)
 	}
 	f.minimise(ref, further)
 	winners := f.variants.Jobs(len(jobs))

@@ -8,7 +8,7 @@ import (
 )
 
 // A twist is a loosely determined factor on a sample that other parameters change too. An excess may
-// then have one minimum in which the factor and the sample both grow, and one in which other samples do. See mirror.go.
+// then have one minimum in which the factor and the sample both grow, and one in which other samples do. See leads.go.
 type twist struct {
 	parameter int
 	spread    float64

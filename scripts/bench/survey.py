@@ -75,6 +75,8 @@ class Survey:
             self.versions.append(result["version"])
             counts.append(failures("the peer", result))
             failed += result["failed_fits"]
+        if starts := summary["further_starts"]:
+            self.notes.append(f"toymc fits each toy of {label} from {starts} further starts.")
         if failed:
             self.notes.append(f"Failed fits of {label}: {'; '.join(counts)}.")
         if not summary["trusted"]:

@@ -22,9 +22,15 @@ type lead struct {
 	to        float64
 	others    []shift // that go along, so many times
 	along     float64
-	gain      float64 // of the bins, beyond their tangent
-	cost      float64 // the gain that makes it worth a fit
+	cost      float64    // the gain that makes it worth a fit
+	sums      [3]float64 // Σλν at each of the stations
 }
+
+// The stations are shares of a lead's way: the first two give the tangent.
+var stations = [...]float64{0, 1e-4, 1}
+
+// gain returns how far Σλν ends below its tangent.
+func (l *lead) gain() float64 { return l.sums[0] + (l.sums[1]-l.sums[0])/stations[1] - l.sums[2] }
 
 // A shift changes a parameter or a bin.
 type shift struct {
@@ -46,7 +52,6 @@ func (p *Problem) pointOn(l *lead, share float64, x []float64) []float64 {
 
 // findLeads returns the moves from the minima that may lead lower.
 func (f *Fitter) findLeads(ref *Reference, minima []*Job) []lead {
-	const small = 1e-4 // the share of the way that gives the tangent
 	leads, scratch := f.leads[:0], f.variants.Numbers(f.Model.TemplateBins())
 	f.Predictor().EachTemplate(len(minima), func(i int) []float64 { return minima[i].X }, func(i int, means []float64) {
 		from, first := minima[i], len(leads)
@@ -69,24 +74,22 @@ func (f *Fitter) findLeads(ref *Reference, minima []*Job) []lead {
 			return slices.Contains(from.Held, l.parameter) || from.lead != nil && from.lead.parameter == l.parameter
 		})
 		for k := range own {
-			own[k].from, own[k].pulls, own[k].gain = from, pulls, floats.Dot(pulls, means)*(1-1/small)
+			own[k].from, own[k].pulls, own[k].sums[0] = from, pulls, floats.Dot(pulls, means)
 		}
 		leads = leads[:first+len(own)]
 	})
 	x := f.variants.Numbers(len(ref.Start))
-	f.Predictor().EachTemplate(2*len(leads), func(k int) []float64 { return f.pointOn(&leads[k/2], [...]float64{1, small}[k%2], x) },
-		func(k int, means []float64) {
-			leads[k/2].gain += floats.Dot(leads[k/2].pulls, means) * [...]float64{-1, 1 / small}[k%2]
-		})
+	f.Predictor().EachTemplate(2*len(leads), func(k int) []float64 { return f.pointOn(&leads[k/2], stations[1+k%2], x) },
+		func(k int, means []float64) { leads[k/2].sums[1+k%2] = floats.Dot(leads[k/2].pulls, means) })
 	f.leads = leads
-	return slices.Clone(slices.DeleteFunc(leads, func(l lead) bool { return !(l.gain > l.cost) }))
+	return slices.Clone(slices.DeleteFunc(leads, func(l lead) bool { return !(l.gain() > l.cost) }))
 }
 
 // How far above the best minimum a try may be: while it is held at the end of its lead, once it is free, and to start further leads.
 const worthFreeing, worthFinishing, nearTie = 3, 0.25, 0.1
 
-// mirror moves each fit to any lower minimum that its leads reach.
-func (f *Fitter) mirror(ref *Reference, jobs []Job) {
+// lookFurther moves each fit to any lower minimum that its leads reach.
+func (f *Fitter) lookFurther(ref *Reference, jobs []Job) {
 	const rounds = 3
 	var minima []*Job
 	for i := range jobs {
