@@ -23,8 +23,8 @@ type Condenser struct {
 // The sums of 1, u and u², and of v, uv and v², where u and v are the continuous observables in units of a cell.
 type moments struct{ count, u, uu, v, uv, vv float64 }
 
-// axes returns the indices of a channel's continuous observables and of its categories.
-func (c *Channel) axes() (continuous, categories []int) {
+// Axes returns the indices of a channel's continuous observables and of its categories.
+func (c *Channel) Axes() (continuous, categories []int) {
 	for k, o := range c.Observables {
 		if o.Values == nil {
 			continuous = append(continuous, k)
@@ -38,7 +38,7 @@ func (c *Channel) axes() (continuous, categories []int) {
 // CondensedRows returns the rows of a stand-in with so many cells along each continuous observable.
 // It is +Inf for a channel that has bins, or not one or two such observables.
 func (c *Channel) CondensedRows(cells int) float64 {
-	continuous, _ := c.axes()
+	continuous, _ := c.Axes()
 	if c.Bins > 0 || len(continuous) == 0 || len(continuous) > 2 {
 		return math.Inf(1)
 	}
@@ -80,7 +80,7 @@ type grid struct {
 
 func newGrid(c *Channel, cells int) *grid {
 	g := &grid{Channel: c, cells: cells, perCategory: 1}
-	g.continuous, g.categories = c.axes()
+	g.continuous, g.categories = c.Axes()
 	for k, i := range g.continuous {
 		o := c.Observables[i]
 		g.low[k], g.scale[k], g.perCategory = o.Low, (float64(cells)-1e-6)/(o.High-o.Low), g.perCategory*cells

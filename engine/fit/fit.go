@@ -173,7 +173,7 @@ func (f *Fitter) solver(walled bool) *solver {
 
 // Fit minimises each job. A job's result does not depend on the other jobs.
 func (f *Fitter) Fit(ref *Reference, jobs []Job) {
-	if f.Starts == 0 && len(f.Model.Choices)+len(ref.corners)+len(ref.twists) == 0 {
+	if f.Starts == 0 && len(f.Model.Choices) == 0 && !ref.hasLeads() {
 		f.minimise(ref, jobs)
 		return
 	}

@@ -7,6 +7,7 @@ import (
 
 	"toymc/internal/graph"
 	"toymc/internal/program"
+	"toymc/internal/vec"
 )
 
 // The Gauss–Newton matrix of a model of counts is D + JᵀWJ. The diagonal D holds the constraints, J has a row for each
@@ -151,11 +152,11 @@ func (o *objective) invert(m *gaussNewton) *program.Program {
 
 // byGaussNewton multiplies each lane's step by the inverse of its Gauss–Newton matrix.
 func (q *quasiNewton) byGaussNewton(lanes uint64) {
-	for i := range eachLane(lanes) {
+	for i := range vec.EachLane(lanes) {
 		q.inverter.Set(i, q.step.Kept(), q.lanes[i].step)
 	}
 	q.inverter.Run(lanes)
-	for i := range eachLane(lanes) {
+	for i := range vec.EachLane(lanes) {
 		q.inverter.Get(i, 0, q.lanes[i].step)
 	}
 }

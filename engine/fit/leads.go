@@ -50,6 +50,8 @@ func (p *Problem) pointOn(l *lead, share float64, x []float64) []float64 {
 	return x
 }
 
+func (r *Reference) hasLeads() bool { return len(r.corners)+len(r.twists) > 0 }
+
 // findLeads returns the moves from the minima that may lead lower.
 func (f *Fitter) findLeads(ref *Reference, minima []*Job) []lead {
 	leads, scratch := f.leads[:0], f.variants.Numbers(f.Model.TemplateBins())

@@ -2,9 +2,7 @@ package fit
 
 import (
 	"encoding/binary"
-	"iter"
 	"math"
-	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -70,7 +68,7 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 	if q.own {
 		history = gaussNewtonHistory
 	}
-	for i := range eachLane(lanes) {
+	for i := range vec.EachLane(lanes) {
 		l, m := &q.lanes[i], &q.memories[i]
 		q.remember(i, history)
 		copy(l.step, m.gradient)
@@ -85,7 +83,7 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 	} else {
 		q.byAsimov(ref, lanes)
 	}
-	for i := range eachLane(lanes) {
+	for i := range vec.EachLane(lanes) {
 		l, m := &q.lanes[i], &q.memories[i]
 		for _, p := range m.pairs {
 			floats.AddScaled(l.step, p.alpha-p.rho*floats.Dot(p.y, l.step), p.s)
@@ -100,28 +98,20 @@ func (q *quasiNewton) directions(ref *Reference, lanes uint64) {
 
 // byAsimov multiplies each lane's step by the inverse Hessian of the Asimov data.
 func (q *quasiNewton) byAsimov(ref *Reference, lanes uint64) {
-	for i := range eachLane(lanes) {
+	for i := range vec.EachLane(lanes) {
 		for k, v := range q.lanes[i].step {
 			q.slots[k][i] = v
 		}
 	}
 	tape, scalars := ref.inverse()
 	tape.RunLanes(q.slots, scalars, lanes)
-	for i := range eachLane(lanes) {
+	for i := range vec.EachLane(lanes) {
 		step, stuck := q.lanes[i].step, q.memories[i].stuck
 		for k := range step {
 			step[k] = q.slots[k][i]
 		}
 		for k, column := range q.correction(ref, stuck) {
 			floats.AddScaled(step, -step[stuck[k]], column)
-		}
-	}
-}
-
-func eachLane(lanes uint64) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for lanes != 0 && yield(bits.TrailingZeros64(lanes)) {
-			lanes &= lanes - 1
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (f *Fitter) search(ref *Reference, jobs []Job) {
 		}
 	}
 	f.minimise(ref, first)
-	if len(ref.corners)+len(ref.twists) > 0 {
+	if ref.hasLeads() {
 		f.lookFurther(ref, first)
 	}
 	f.minimise(ref, further)

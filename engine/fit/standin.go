@@ -36,7 +36,7 @@ func (f *Fitter) chooseCells(ref *Reference, theta []float64, asimov *models.Dat
 			}
 			// A shape's corners, as of a Crystal Ball, need cells in nearly this proportion.
 			n := fineness * 32 * int(math.Ceil(math.Pow(events[c.Index], 0.7)/110))
-			if c.CondensedRows(2) > 2*c.CondensedRows(1) { // in a plane
+			if continuous, _ := c.Axes(); len(continuous) == 2 {
 				n = int(2 * math.Sqrt(float64(n)))
 			}
 			if 2*c.CondensedRows(n) < events[c.Index] {

@@ -1,10 +1,6 @@
 package program
 
-import (
-	"math/bits"
-
-	"toymc/internal/vec"
-)
+import "toymc/internal/vec"
 
 // Rows is one table of a data set.
 type Rows struct {
@@ -82,8 +78,7 @@ func (m *Machine) Run(lanes uint64) {
 	for i, s := range m.program.stages {
 		s.tape.RunLanes(m.slots, m.program.constants, lanes)
 		for _, summer := range m.summers[i] {
-			for rest := lanes & m.fresh; rest != 0; rest &= rest - 1 {
-				lane := bits.TrailingZeros64(rest)
+			for lane := range vec.EachLane(lanes & m.fresh) {
 				summer.start(m.slots, lane, m.tables[lane])
 			}
 			summer.step(m.slots, lanes)

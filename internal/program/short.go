@@ -58,17 +58,17 @@ func (s *summer) stepShort(slots []vec.Slot, lanes uint64) {
 			f.columns[c] = make([]float64, shortRows*vec.Lanes)
 		}
 	}
-	for rest := lanes; rest != 0; rest &= rest - 1 {
-		rows = max(rows, s.jobs[bits.TrailingZeros64(rest)].rows+1)
+	for lane := range vec.EachLane(lanes) {
+		rows = max(rows, s.jobs[lane].rows+1)
 	}
 	if 3*bits.OnesCount64(lanes) < 2*rows {
-		for ; lanes != 0; lanes &= lanes - 1 {
-			s.stepAlone(slots, bits.TrailingZeros64(lanes))
+		for lane := range vec.EachLane(lanes) {
+			s.stepAlone(slots, lane)
 		}
 		return
 	}
-	for ; lanes != 0; lanes &= lanes - 1 {
-		s.transpose(bits.TrailingZeros64(lanes), rows)
+	for lane := range vec.EachLane(lanes) {
+		s.transpose(lane, rows)
 	}
 	sums := f.slots[:len(p.results)]
 	clear(sums)

@@ -3,7 +3,6 @@ package program
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -123,8 +122,8 @@ func (s *summer) step(slots []vec.Slot, lanes uint64) {
 	if lanes&s.shortLanes != 0 {
 		s.stepShort(slots, lanes&s.shortLanes)
 	}
-	for lanes &^= s.shortLanes; lanes != 0; lanes &= lanes - 1 {
-		s.run(graph.PerStep, slots, bits.TrailingZeros64(lanes))
+	for lane := range vec.EachLane(lanes &^ s.shortLanes) {
+		s.run(graph.PerStep, slots, lane)
 	}
 }
 

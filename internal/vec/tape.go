@@ -11,6 +11,7 @@ package vec
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -names ../names_amd64.go -pkg vec
 
 import (
+	"iter"
 	"math/bits"
 	"sync"
 )
@@ -154,6 +155,15 @@ func (t *Tape) RunLanes(slots []Slot, scalars []float64, lanes uint64) {
 	_, _ = slots[:t.slots], scalars[:t.scalars]
 	for ; groups != 0; groups &= groups - 1 {
 		runNarrow(t, slots, scalars, bits.TrailingZeros64(groups))
+	}
+}
+
+// EachLane lists the lanes whose bit is set.
+func EachLane(lanes uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for lanes != 0 && yield(bits.TrailingZeros64(lanes)) {
+			lanes &= lanes - 1
+		}
 	}
 }
 
