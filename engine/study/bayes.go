@@ -263,24 +263,16 @@ func (y *bayesian) weigh(b *toys.Batch, curve marginalCurve) posterior {
 	return p
 }
 
-// A posteriorCache lets the Bayesian methods of one batch share their posteriors.
-type posteriorCache struct {
-	free       *fit.Job
-	of         *bayesian
-	first      int64
-	posteriors []posterior
-}
-
-func bayesLimits(c *construction, m method, b *toys.Batch, free []fit.Job) (out []limits, err error) {
-	cache := toys.Own(b.Worker, "posteriors", func() *posteriorCache { return &posteriorCache{} })
-	if cache.free != &free[0] || cache.of != c.bayes || cache.first != b.First {
-		*cache = posteriorCache{free: &free[0], of: c.bayes, first: b.First}
-		if cache.posteriors, err = c.bayes.posteriors(b); err != nil {
+func bayesLimits(c *construction, m method, b *toys.Batch, _ []fit.Job) (out []limits, err error) {
+	posteriors, known := b.Shared.([]posterior) // all Bayesian methods read the same ones
+	if !known {
+		if posteriors, err = c.bayes.posteriors(b); err != nil {
 			return nil, err
 		}
+		b.Shared = posteriors
 	}
 	low, high := c.bounds()
-	for _, p := range cache.posteriors {
+	for _, p := range posteriors {
 		out = append(out, p.limits(m, low, high))
 	}
 	return out, nil

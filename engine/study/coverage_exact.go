@@ -19,6 +19,7 @@ type summedCalibration struct {
 // A summer is one worker's buffers for that. It remembers the verdicts of the outcomes that it has met.
 type summer struct {
 	of            *summedCalibration
+	starts        int // of the fits behind the verdicts: the pilot has its own
 	verdicts      map[int64][]float64
 	prediction    models.Prediction
 	probabilities []float64
@@ -53,8 +54,8 @@ func (r *coverageStudy) planSummed(anchors []anchor) (bool, error) {
 func (c *summedCalibration) measure(b *toys.Batch, free []fit.Job) error {
 	const negligible = 1e-11
 	s := toys.Own(b.Worker, "summer", func() *summer { return &summer{} })
-	if s.of != c {
-		s.of, s.verdicts = c, map[int64][]float64{}
+	if s.of != c || s.starts != b.Starts {
+		s.of, s.starts, s.verdicts = c, b.Starts, map[int64][]float64{}
 	}
 	for i, toy := range b.Toys {
 		index := c.outcomes.Index(toy.Data)

@@ -8,6 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
+
+	"toymc/engine/toys"
+	"toymc/models/modeltest"
 )
 
 // Feldman and Cousins, Phys. Rev. D 57 (1998) 3873, tables II, IV and VI. They print the ends on a grid of 0.005.
@@ -169,6 +172,20 @@ func TestCoverageAndLengthOfEveryMethod(t *testing.T) {
 	s.near("points.0.methods.flip-flop.coverage", 0.85, 0)
 	cls, _ := s.value("points.0.methods.cls-asymptotic.coverage")
 	s.near("points.0.methods.cls.coverage", cls, 0)
+}
+
+// The pilot's toys and the study's have the same numbers, and one worker does both.
+func TestEachToyGetsItsOwnPosterior(t *testing.T) {
+	path := modeltest.Write(t, gaussian+"study: {kind: coverage, truth: {mu: 12}, level: 0.9, length: true, toys: 200, methods: [likelihood, bayes-central, feldman-cousins]}")
+	s, err := try(t, &toys.Runner{Workers: 1}, path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if length, _ := s.value("points.0.methods.bayes-central.length"); math.Abs(length-2*1.644854) > 2e-3 {
+		t.Errorf("the mean length is %g", length)
+	}
+	same, _ := s.value("points.0.methods.likelihood.coverage") // the two intervals coincide
+	s.is("points.0.methods.bayes-central.coverage.value", same)
 }
 
 // A few counts are calibrated by sums. A further measurement, which tells nothing, makes toys at anchors take over.

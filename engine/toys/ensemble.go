@@ -84,6 +84,8 @@ type Batch struct {
 	Columns [][]float64
 	Status  []fit.Status
 	OnBound []bool
+	// Shared is what one step of the measurement leaves for the next. Each batch begins without.
+	Shared any
 }
 
 // Only returns the batch of one of the toys, without columns.
