@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"toymc/configs"
 	"toymc/engine/study"
 	"toymc/engine/toys"
 	"toymc/models/modeltest"
@@ -213,11 +214,14 @@ study:
 	run(t, lifetime+"study: {kind: systematics}").is("parabolic", false)
 }
 
+// One worker has done every toy before, and nine have done few, so this also finds what a worker carries from toy to toy.
 func TestSummariesDoNotDependOnTheWorkers(t *testing.T) {
-	for name, overrides := range map[string][]string{"peak-pulls": {"study.toys=150"}, "five-sigma": nil, "templates": {"study.toys=5000"}} {
+	fewer := map[string][]string{"peak-pulls": {"study.toys=150"}, "templates": {"study.toys=5000"}}
+	for _, name := range configs.Names() {
 		if testing.Short() && name != "five-sigma" {
 			continue
 		}
+		overrides := fewer[name]
 		one, err := try(t, &toys.Runner{Workers: 1}, example(name), overrides...)
 		many, _ := try(t, &toys.Runner{Workers: 9}, example(name), overrides...)
 		if err != nil || one.text != many.text {
