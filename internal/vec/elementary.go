@@ -30,7 +30,9 @@ const (
 	cCount     = cLogSeries + 7
 )
 
-var constants = func() (table [cCount][8]float64) {
+// The table is on the heap, where its rows are whole cache lines. The linker would align it to half of one.
+var constants = func() *[cCount][8]float64 {
+	table := new([cCount][8]float64)
 	for i, v := range [cCount]float64{
 		cOne: 1, cTwo: 2,
 		cAbsMask:      math.Float64frombits(1<<63 - 1),

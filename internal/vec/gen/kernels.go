@@ -147,7 +147,7 @@ func logTotal(m machine, a, _ source) {
 type step = func(x op, t [3]op)
 
 // series emits Horner's rule: t[p] = the polynomial in the register that `at` picks.
-func series(from, to, p int, at func(x op, t [3]op) op) []step {
+func series(constant func(int) op, from, to, p int, at func(x op, t [3]op) op) []step {
 	steps := []step{func(_ op, t [3]op) { b.VMOVUPD(constant(from), t[p]) }}
 	for i := from + 1; i < to; i++ {
 		steps = append(steps, func(x op, t [3]op) { b.VFMADD213PD(constant(i), at(x, t), t[p]) })
@@ -157,6 +157,7 @@ func series(from, to, p int, at func(x op, t [3]op) op) []step {
 
 func exp(m machine, _, _ source) {
 	const scale, p = 0, 1
+	constant := m.held()
 	steps := []step{func(x op, t [3]op) {
 		b.VMOVUPD(constant(cExpLow), t[p])
 		b.VMAXPD(x, t[p], x)
@@ -170,27 +171,30 @@ func exp(m machine, _, _ source) {
 		b.VFNMADD231PD(constant(cLn2High), t[p], x)
 		b.VFNMADD231PD(constant(cLn2Low), t[p], x)
 	}}
-	steps = append(steps, series(cExpSeries, cLogSeries, p, func(x op, _ [3]op) op { return x })...)
+	steps = append(steps, series(constant, cExpSeries, cLogSeries, p, func(x op, _ [3]op) op { return x })...)
 	m.interleave(2, append(steps, func(x op, t [3]op) { b.VMULPD(t[scale], t[p], x) })...)
 }
 
 func logarithm(m machine, _, _ source) {
 	const e, z, p = 0, 1, 2 // under AVX2, p of the second register doubles as the mask of choose
+	constant := m.held()
 	steps := []step{func(x op, t [3]op) {
 		b.VPADDQ(constant(cLogShift), x, t[z])
 		b.VPSRLQ(operand.U8(52), t[z], t[e])
 		b.VORPD(constant(cTwoTo52), t[e], t[e])
 		b.VSUBPD(constant(cLogMagic), t[e], t[e])
+	}, func(x op, t [3]op) {
 		m.choose(t[e], x, notLess, constant(cInf), x, t[e])
 		m.choose(t[e], x, less, constant(cSmallest), constant(cMinusInf), t[e])
 		m.choose(t[e], x, less, constant(cZero), constant(cNaN), t[e])
+	}, func(x op, t [3]op) {
 		b.VANDPD(constant(cMantissaMask), t[z], x)
 		b.VPADDQ(constant(cSqrtHalf), x, x)
 		b.VADDPD(constant(cOne), x, t[z])
 		b.VSUBPD(constant(cOne), x, x)
 		b.VDIVPD(t[z], x, x)
 	}, func(x op, t [3]op) { b.VMULPD(x, x, t[z]) }}
-	steps = append(steps, series(cLogSeries, cCount, p, func(_ op, t [3]op) op { return t[z] })...)
+	steps = append(steps, series(constant, cLogSeries, cCount, p, func(_ op, t [3]op) op { return t[z] })...)
 	m.interleave(3, append(steps, func(x op, t [3]op) {
 		b.VFMADD213PD(constant(cTwo), t[z], t[p])
 		b.VMULPD(t[p], x, x)

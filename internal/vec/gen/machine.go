@@ -114,9 +114,9 @@ func (m machine) chain(c int) (registers [4]int, offset int) {
 // interleave emits a long kernel one step at a time for a group of accumulator
 // registers, each with three scratch registers, so that their latencies overlap.
 func (m machine) interleave(scratchNeeded int, steps ...func(x op, t [3]op)) {
-	group := 8
-	if !m.wide {
-		group = min(map[int]int{2: 4, 3: 2}[scratchNeeded], m.registers())
+	group := min(map[int]int{2: 4, 3: 2}[scratchNeeded], m.registers())
+	if m.wide {
+		group *= 2
 	}
 	for from := 0; from < m.registers(); from += group {
 		for _, step := range steps {
@@ -158,4 +158,21 @@ const (
 	cCount     = cLogSeries + 7
 )
 
-func constant(i int) op { return operand.NewDataAddr(operand.Symbol{Name: "·constants"}, 64*i) }
+func constant(i int) op { return operand.Mem{Base: constants, Disp: 64 * i} }
+
+// held returns `constant` for a long kernel, whose loads would outnumber its multiplications.
+// Under AVX-512 it keeps row i in register 24 + i%8, which interleave leaves free.
+func (m machine) held() func(int) op {
+	if !m.wide {
+		return constant
+	}
+	rows := map[op]int{}
+	return func(i int) op {
+		r := m.register(24 + i%8)
+		if row, loaded := rows[r]; !loaded || row != i {
+			b.VMOVUPD(constant(i), r)
+			rows[r] = i
+		}
+		return r
+	}
+}

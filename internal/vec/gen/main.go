@@ -18,13 +18,14 @@ import (
 
 // The machine's state lives in fixed registers, because kernels jump to one another.
 var (
-	pc      = reg.R8  // the current word
-	slots   = reg.RSI // under AVX2, moved to the half being worked on
-	scalars = reg.RDI
-	columns = reg.R9
-	row     = reg.R10 // in bytes
-	end     = reg.R11
-	first   = reg.R12 // the tape's first word
+	pc        = reg.R8  // the current word
+	slots     = reg.RSI // under AVX2, moved to the half being worked on
+	scalars   = reg.RDI
+	columns   = reg.R9
+	row       = reg.R10 // in bytes
+	end       = reg.R11
+	first     = reg.R12 // the tape's first word
+	constants = reg.R13
 )
 
 const (
@@ -81,6 +82,7 @@ func enter() {
 	for i, r := range []reg.Register{first, slots, scalars, columns, row, end} {
 		b.Load(b.ParamIndex(i), r)
 	}
+	b.MOVQ(operand.NewDataAddr(operand.Symbol{Name: "·constants"}, 0), constants)
 	b.MOVQ(first, pc)
 	dispatch()
 }
