@@ -15,7 +15,6 @@ const (
 	PlainGo ISA = iota
 	AVX2
 	AVX512
-	narrow // AVX2 on four lanes
 )
 
 func (isa ISA) String() string { return [...]string{"go", "avx2", "avx512"}[isa] }

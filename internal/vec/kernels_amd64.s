@@ -2,92 +2,70 @@
 
 #include "textflag.h"
 
-// func avx2End()
-// Requires: AVX
-TEXT ·avx2End(SB), NOSPLIT|NOFRAME, $0
-	MOVQ  R12, R8
+// func avx2(code *[3]uint32, slots *float64, scalars *float64, columns *[]float64, from int, to int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2(SB), NOSPLIT, $0-48
+	MOVQ code+0(FP), R12
+	MOVQ slots+8(FP), SI
+	MOVQ scalars+16(FP), DI
+	MOVQ columns+24(FP), R9
+	MOVQ from+32(FP), R10
+	MOVQ to+40(FP), R11
+	MOVQ ·constants+0(SB), R13
+
+begin:
+	MOVQ R12, R8
+
+next:
+	MOVL (R8), AX
+	CMPL AX, $0x00
+	JEQ  MulV
+	CMPL AX, $0x01
+	JEQ  StoreV
+	CMPL AX, $0x02
+	JEQ  LoadV
+	CMPL AX, $0x03
+	JEQ  MulAddVS
+	CMPL AX, $0x04
+	JEQ  DotVV
+	CMPL AX, $0x05
+	JEQ  AddMulVV
+	CMPL AX, $0x06
+	JEQ  SubMulVV
+	CMPL AX, $0x07
+	JEQ  AddMulSV
+
+rare:
+	CMPL AX, $0x22
+	JGE  from34
+	CMPL AX, $0x15
+	JGE  from21
+	CMPL AX, $0x0e
+	JGE  from14
+	CMPL AX, $0x0b
+	JGE  from11
+	CMPL AX, $0x09
+	JGE  from9
+
+	// End
 	ADDQ  $0x00000100, R10
 	ADDQ  $0x00000100, SI
 	TESTQ $0x00000100, R10
-	JNE   again
+	JNE   begin
 	SUBQ  $0x00000200, SI
 	CMPQ  R10, R11
-	JLT   again
+	JLT   begin
 	VZEROUPPER
 	RET
+	ADDQ $0x0c, R8
+	JMP  next
 
-again:
-	MOVQ (R8), AX
-	JMP  AX
+from9:
+	CMPL AX, $0x0a
+	JGE  from10
 
-// func avx512End()
-// Requires: AVX
-TEXT ·avx512End(SB), NOSPLIT|NOFRAME, $0
-	MOVQ R12, R8
-	ADDQ $0x00000200, R10
-	CMPQ R10, R11
-	JLT  again
-	VZEROUPPER
-	RET
-
-again:
-	MOVQ (R8), AX
-	JMP  AX
-
-// func narrowEnd()
-// Requires: AVX
-TEXT ·narrowEnd(SB), NOSPLIT|NOFRAME, $0
-	VZEROUPPER
-	RET
-
-// func avx2LoadV()
-// Requires: AVX
-TEXT ·avx2LoadV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Y0
-	VMOVUPD 32(AX), Y1
-	VMOVUPD 64(AX), Y2
-	VMOVUPD 96(AX), Y3
-	VMOVUPD 128(AX), Y4
-	VMOVUPD 160(AX), Y5
-	VMOVUPD 192(AX), Y6
-	VMOVUPD 224(AX), Y7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx512LoadV()
-// Requires: AVX512F
-TEXT ·avx512LoadV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Z0
-	VMOVUPD 64(AX), Z1
-	VMOVUPD 128(AX), Z2
-	VMOVUPD 192(AX), Z3
-	VMOVUPD 256(AX), Z4
-	VMOVUPD 320(AX), Z5
-	VMOVUPD 384(AX), Z6
-	VMOVUPD 448(AX), Z7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func narrowLoadV()
-// Requires: AVX
-TEXT ·narrowLoadV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Y0
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx2LoadS()
-// Requires: AVX
-TEXT ·avx2LoadS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// LoadS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VMOVUPD      Y15, Y0
 	VMOVUPD      Y15, Y1
@@ -97,41 +75,12 @@ TEXT ·avx2LoadS(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD      Y15, Y5
 	VMOVUPD      Y15, Y6
 	VMOVUPD      Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512LoadS()
-// Requires: AVX512F
-TEXT ·avx512LoadS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VMOVUPD      Z15, Z0
-	VMOVUPD      Z15, Z1
-	VMOVUPD      Z15, Z2
-	VMOVUPD      Z15, Z3
-	VMOVUPD      Z15, Z4
-	VMOVUPD      Z15, Z5
-	VMOVUPD      Z15, Z6
-	VMOVUPD      Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowLoadS()
-// Requires: AVX
-TEXT ·narrowLoadS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VMOVUPD      Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2LoadC()
-// Requires: AVX, MMX+
-TEXT ·avx2LoadC(SB), NOSPLIT|NOFRAME, $0
-	MOVL       8(R8), AX
+from10:
+	// LoadC
+	MOVL       4(R8), AX
 	MOVQ       (R9)(AX*1), AX
 	ADDQ       R10, AX
 	PREFETCHT1 1024(AX)
@@ -146,84 +95,15 @@ TEXT ·avx2LoadC(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD    160(AX), Y5
 	VMOVUPD    192(AX), Y6
 	VMOVUPD    224(AX), Y7
-	ADDQ       $0x10, R8
-	MOVQ       (R8), AX
-	JMP        AX
+	ADDQ       $0x0c, R8
+	JMP        next
 
-// func avx512LoadC()
-// Requires: AVX512F, MMX+
-TEXT ·avx512LoadC(SB), NOSPLIT|NOFRAME, $0
-	MOVL       8(R8), AX
-	MOVQ       (R9)(AX*1), AX
-	ADDQ       R10, AX
-	PREFETCHT1 1024(AX)
-	PREFETCHT1 1088(AX)
-	PREFETCHT1 1152(AX)
-	PREFETCHT1 1216(AX)
-	PREFETCHT1 1280(AX)
-	PREFETCHT1 1344(AX)
-	PREFETCHT1 1408(AX)
-	PREFETCHT1 1472(AX)
-	VMOVUPD    (AX), Z0
-	VMOVUPD    64(AX), Z1
-	VMOVUPD    128(AX), Z2
-	VMOVUPD    192(AX), Z3
-	VMOVUPD    256(AX), Z4
-	VMOVUPD    320(AX), Z5
-	VMOVUPD    384(AX), Z6
-	VMOVUPD    448(AX), Z7
-	ADDQ       $0x10, R8
-	MOVQ       (R8), AX
-	JMP        AX
+from11:
+	CMPL AX, $0x0c
+	JGE  from12
 
-// func avx2StoreV()
-// Requires: AVX
-TEXT ·avx2StoreV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD Y0, (AX)
-	VMOVUPD Y1, 32(AX)
-	VMOVUPD Y2, 64(AX)
-	VMOVUPD Y3, 96(AX)
-	VMOVUPD Y4, 128(AX)
-	VMOVUPD Y5, 160(AX)
-	VMOVUPD Y6, 192(AX)
-	VMOVUPD Y7, 224(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx512StoreV()
-// Requires: AVX512F
-TEXT ·avx512StoreV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD Z0, (AX)
-	VMOVUPD Z1, 64(AX)
-	VMOVUPD Z2, 128(AX)
-	VMOVUPD Z3, 192(AX)
-	VMOVUPD Z4, 256(AX)
-	VMOVUPD Z5, 320(AX)
-	VMOVUPD Z6, 384(AX)
-	VMOVUPD Z7, 448(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func narrowStoreV()
-// Requires: AVX
-TEXT ·narrowStoreV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD Y0, (AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx2StoreC()
-// Requires: AVX, MMX+
-TEXT ·avx2StoreC(SB), NOSPLIT|NOFRAME, $0
-	MOVL       8(R8), AX
+	// StoreC
+	MOVL       4(R8), AX
 	MOVQ       (R9)(AX*1), AX
 	ADDQ       R10, AX
 	PREFETCHT1 1024(AX)
@@ -238,40 +118,15 @@ TEXT ·avx2StoreC(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD    Y5, 160(AX)
 	VMOVUPD    Y6, 192(AX)
 	VMOVUPD    Y7, 224(AX)
-	ADDQ       $0x10, R8
-	MOVQ       (R8), AX
-	JMP        AX
+	ADDQ       $0x0c, R8
+	JMP        next
 
-// func avx512StoreC()
-// Requires: AVX512F, MMX+
-TEXT ·avx512StoreC(SB), NOSPLIT|NOFRAME, $0
-	MOVL       8(R8), AX
-	MOVQ       (R9)(AX*1), AX
-	ADDQ       R10, AX
-	PREFETCHT1 1024(AX)
-	PREFETCHT1 1088(AX)
-	PREFETCHT1 1152(AX)
-	PREFETCHT1 1216(AX)
-	PREFETCHT1 1280(AX)
-	PREFETCHT1 1344(AX)
-	PREFETCHT1 1408(AX)
-	PREFETCHT1 1472(AX)
-	VMOVUPD    Z0, (AX)
-	VMOVUPD    Z1, 64(AX)
-	VMOVUPD    Z2, 128(AX)
-	VMOVUPD    Z3, 192(AX)
-	VMOVUPD    Z4, 256(AX)
-	VMOVUPD    Z5, 320(AX)
-	VMOVUPD    Z6, 384(AX)
-	VMOVUPD    Z7, 448(AX)
-	ADDQ       $0x10, R8
-	MOVQ       (R8), AX
-	JMP        AX
+from12:
+	CMPL AX, $0x0d
+	JGE  from13
 
-// func avx2AddV()
-// Requires: AVX
-TEXT ·avx2AddV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
+	// AddV
+	MOVL   4(R8), AX
 	ADDQ   SI, AX
 	VADDPD (AX), Y0, Y0
 	VADDPD 32(AX), Y1, Y1
@@ -281,41 +136,12 @@ TEXT ·avx2AddV(SB), NOSPLIT|NOFRAME, $0
 	VADDPD 160(AX), Y5, Y5
 	VADDPD 192(AX), Y6, Y6
 	VADDPD 224(AX), Y7, Y7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
+	ADDQ   $0x0c, R8
+	JMP    next
 
-// func avx512AddV()
-// Requires: AVX512F
-TEXT ·avx512AddV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
-	ADDQ   SI, AX
-	VADDPD (AX), Z0, Z0
-	VADDPD 64(AX), Z1, Z1
-	VADDPD 128(AX), Z2, Z2
-	VADDPD 192(AX), Z3, Z3
-	VADDPD 256(AX), Z4, Z4
-	VADDPD 320(AX), Z5, Z5
-	VADDPD 384(AX), Z6, Z6
-	VADDPD 448(AX), Z7, Z7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func narrowAddV()
-// Requires: AVX
-TEXT ·narrowAddV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
-	ADDQ   SI, AX
-	VADDPD (AX), Y0, Y0
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func avx2AddS()
-// Requires: AVX
-TEXT ·avx2AddS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from13:
+	// AddS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VADDPD       Y15, Y0, Y0
 	VADDPD       Y15, Y1, Y1
@@ -325,41 +151,17 @@ TEXT ·avx2AddS(SB), NOSPLIT|NOFRAME, $0
 	VADDPD       Y15, Y5, Y5
 	VADDPD       Y15, Y6, Y6
 	VADDPD       Y15, Y7, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512AddS()
-// Requires: AVX512F
-TEXT ·avx512AddS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VADDPD       Z15, Z0, Z0
-	VADDPD       Z15, Z1, Z1
-	VADDPD       Z15, Z2, Z2
-	VADDPD       Z15, Z3, Z3
-	VADDPD       Z15, Z4, Z4
-	VADDPD       Z15, Z5, Z5
-	VADDPD       Z15, Z6, Z6
-	VADDPD       Z15, Z7, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from14:
+	CMPL AX, $0x11
+	JGE  from17
+	CMPL AX, $0x0f
+	JGE  from15
 
-// func narrowAddS()
-// Requires: AVX
-TEXT ·narrowAddS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VADDPD       Y15, Y0, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2SubV()
-// Requires: AVX
-TEXT ·avx2SubV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
+	// SubV
+	MOVL   4(R8), AX
 	ADDQ   SI, AX
 	VSUBPD (AX), Y0, Y0
 	VSUBPD 32(AX), Y1, Y1
@@ -369,41 +171,15 @@ TEXT ·avx2SubV(SB), NOSPLIT|NOFRAME, $0
 	VSUBPD 160(AX), Y5, Y5
 	VSUBPD 192(AX), Y6, Y6
 	VSUBPD 224(AX), Y7, Y7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
+	ADDQ   $0x0c, R8
+	JMP    next
 
-// func avx512SubV()
-// Requires: AVX512F
-TEXT ·avx512SubV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
-	ADDQ   SI, AX
-	VSUBPD (AX), Z0, Z0
-	VSUBPD 64(AX), Z1, Z1
-	VSUBPD 128(AX), Z2, Z2
-	VSUBPD 192(AX), Z3, Z3
-	VSUBPD 256(AX), Z4, Z4
-	VSUBPD 320(AX), Z5, Z5
-	VSUBPD 384(AX), Z6, Z6
-	VSUBPD 448(AX), Z7, Z7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
+from15:
+	CMPL AX, $0x10
+	JGE  from16
 
-// func narrowSubV()
-// Requires: AVX
-TEXT ·narrowSubV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
-	ADDQ   SI, AX
-	VSUBPD (AX), Y0, Y0
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func avx2SubS()
-// Requires: AVX
-TEXT ·avx2SubS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// SubS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VSUBPD       Y15, Y0, Y0
 	VSUBPD       Y15, Y1, Y1
@@ -413,41 +189,12 @@ TEXT ·avx2SubS(SB), NOSPLIT|NOFRAME, $0
 	VSUBPD       Y15, Y5, Y5
 	VSUBPD       Y15, Y6, Y6
 	VSUBPD       Y15, Y7, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512SubS()
-// Requires: AVX512F
-TEXT ·avx512SubS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VSUBPD       Z15, Z0, Z0
-	VSUBPD       Z15, Z1, Z1
-	VSUBPD       Z15, Z2, Z2
-	VSUBPD       Z15, Z3, Z3
-	VSUBPD       Z15, Z4, Z4
-	VSUBPD       Z15, Z5, Z5
-	VSUBPD       Z15, Z6, Z6
-	VSUBPD       Z15, Z7, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowSubS()
-// Requires: AVX
-TEXT ·narrowSubS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VSUBPD       Y15, Y0, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2SubFromV()
-// Requires: AVX
-TEXT ·avx2SubFromV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+from16:
+	// SubFromV
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
 	VMOVUPD (AX), Y8
 	VSUBPD  Y0, Y8, Y0
@@ -465,50 +212,17 @@ TEXT ·avx2SubFromV(SB), NOSPLIT|NOFRAME, $0
 	VSUBPD  Y6, Y8, Y6
 	VMOVUPD 224(AX), Y8
 	VSUBPD  Y7, Y8, Y7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func avx512SubFromV()
-// Requires: AVX512F
-TEXT ·avx512SubFromV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Z8
-	VSUBPD  Z0, Z8, Z0
-	VMOVUPD 64(AX), Z8
-	VSUBPD  Z1, Z8, Z1
-	VMOVUPD 128(AX), Z8
-	VSUBPD  Z2, Z8, Z2
-	VMOVUPD 192(AX), Z8
-	VSUBPD  Z3, Z8, Z3
-	VMOVUPD 256(AX), Z8
-	VSUBPD  Z4, Z8, Z4
-	VMOVUPD 320(AX), Z8
-	VSUBPD  Z5, Z8, Z5
-	VMOVUPD 384(AX), Z8
-	VSUBPD  Z6, Z8, Z6
-	VMOVUPD 448(AX), Z8
-	VSUBPD  Z7, Z8, Z7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+from17:
+	CMPL AX, $0x13
+	JGE  from19
+	CMPL AX, $0x12
+	JGE  from18
 
-// func narrowSubFromV()
-// Requires: AVX
-TEXT ·narrowSubFromV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Y8
-	VSUBPD  Y0, Y8, Y0
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx2SubFromS()
-// Requires: AVX
-TEXT ·avx2SubFromS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// SubFromS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VSUBPD       Y0, Y15, Y0
 	VSUBPD       Y1, Y15, Y1
@@ -518,85 +232,12 @@ TEXT ·avx2SubFromS(SB), NOSPLIT|NOFRAME, $0
 	VSUBPD       Y5, Y15, Y5
 	VSUBPD       Y6, Y15, Y6
 	VSUBPD       Y7, Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512SubFromS()
-// Requires: AVX512F
-TEXT ·avx512SubFromS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VSUBPD       Z0, Z15, Z0
-	VSUBPD       Z1, Z15, Z1
-	VSUBPD       Z2, Z15, Z2
-	VSUBPD       Z3, Z15, Z3
-	VSUBPD       Z4, Z15, Z4
-	VSUBPD       Z5, Z15, Z5
-	VSUBPD       Z6, Z15, Z6
-	VSUBPD       Z7, Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowSubFromS()
-// Requires: AVX
-TEXT ·narrowSubFromS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VSUBPD       Y0, Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2MulV()
-// Requires: AVX
-TEXT ·avx2MulV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
-	ADDQ   SI, AX
-	VMULPD (AX), Y0, Y0
-	VMULPD 32(AX), Y1, Y1
-	VMULPD 64(AX), Y2, Y2
-	VMULPD 96(AX), Y3, Y3
-	VMULPD 128(AX), Y4, Y4
-	VMULPD 160(AX), Y5, Y5
-	VMULPD 192(AX), Y6, Y6
-	VMULPD 224(AX), Y7, Y7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func avx512MulV()
-// Requires: AVX512F
-TEXT ·avx512MulV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
-	ADDQ   SI, AX
-	VMULPD (AX), Z0, Z0
-	VMULPD 64(AX), Z1, Z1
-	VMULPD 128(AX), Z2, Z2
-	VMULPD 192(AX), Z3, Z3
-	VMULPD 256(AX), Z4, Z4
-	VMULPD 320(AX), Z5, Z5
-	VMULPD 384(AX), Z6, Z6
-	VMULPD 448(AX), Z7, Z7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func narrowMulV()
-// Requires: AVX
-TEXT ·narrowMulV(SB), NOSPLIT|NOFRAME, $0
-	MOVL   8(R8), AX
-	ADDQ   SI, AX
-	VMULPD (AX), Y0, Y0
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func avx2MulS()
-// Requires: AVX
-TEXT ·avx2MulS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from18:
+	// MulS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VMULPD       Y15, Y0, Y0
 	VMULPD       Y15, Y1, Y1
@@ -606,41 +247,15 @@ TEXT ·avx2MulS(SB), NOSPLIT|NOFRAME, $0
 	VMULPD       Y15, Y5, Y5
 	VMULPD       Y15, Y6, Y6
 	VMULPD       Y15, Y7, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512MulS()
-// Requires: AVX512F
-TEXT ·avx512MulS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VMULPD       Z15, Z0, Z0
-	VMULPD       Z15, Z1, Z1
-	VMULPD       Z15, Z2, Z2
-	VMULPD       Z15, Z3, Z3
-	VMULPD       Z15, Z4, Z4
-	VMULPD       Z15, Z5, Z5
-	VMULPD       Z15, Z6, Z6
-	VMULPD       Z15, Z7, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from19:
+	CMPL AX, $0x14
+	JGE  from20
 
-// func narrowMulS()
-// Requires: AVX
-TEXT ·narrowMulS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VMULPD       Y15, Y0, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2DivIntoV()
-// Requires: AVX
-TEXT ·avx2DivIntoV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+	// DivIntoV
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
 	VMOVUPD (AX), Y8
 	VDIVPD  Y0, Y8, Y0
@@ -658,50 +273,12 @@ TEXT ·avx2DivIntoV(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD  Y6, Y8, Y6
 	VMOVUPD 224(AX), Y8
 	VDIVPD  Y7, Y8, Y7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func avx512DivIntoV()
-// Requires: AVX512F
-TEXT ·avx512DivIntoV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Z8
-	VDIVPD  Z0, Z8, Z0
-	VMOVUPD 64(AX), Z8
-	VDIVPD  Z1, Z8, Z1
-	VMOVUPD 128(AX), Z8
-	VDIVPD  Z2, Z8, Z2
-	VMOVUPD 192(AX), Z8
-	VDIVPD  Z3, Z8, Z3
-	VMOVUPD 256(AX), Z8
-	VDIVPD  Z4, Z8, Z4
-	VMOVUPD 320(AX), Z8
-	VDIVPD  Z5, Z8, Z5
-	VMOVUPD 384(AX), Z8
-	VDIVPD  Z6, Z8, Z6
-	VMOVUPD 448(AX), Z8
-	VDIVPD  Z7, Z8, Z7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func narrowDivIntoV()
-// Requires: AVX
-TEXT ·narrowDivIntoV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Y8
-	VDIVPD  Y0, Y8, Y0
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx2DivIntoS()
-// Requires: AVX
-TEXT ·avx2DivIntoS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from20:
+	// DivIntoS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VDIVPD       Y0, Y15, Y0
 	VDIVPD       Y1, Y15, Y1
@@ -711,41 +288,19 @@ TEXT ·avx2DivIntoS(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD       Y5, Y15, Y5
 	VDIVPD       Y6, Y15, Y6
 	VDIVPD       Y7, Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512DivIntoS()
-// Requires: AVX512F
-TEXT ·avx512DivIntoS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VDIVPD       Z0, Z15, Z0
-	VDIVPD       Z1, Z15, Z1
-	VDIVPD       Z2, Z15, Z2
-	VDIVPD       Z3, Z15, Z3
-	VDIVPD       Z4, Z15, Z4
-	VDIVPD       Z5, Z15, Z5
-	VDIVPD       Z6, Z15, Z6
-	VDIVPD       Z7, Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from21:
+	CMPL AX, $0x1b
+	JGE  from27
+	CMPL AX, $0x18
+	JGE  from24
+	CMPL AX, $0x16
+	JGE  from22
 
-// func narrowDivIntoS()
-// Requires: AVX
-TEXT ·narrowDivIntoS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VDIVPD       Y0, Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2MinV()
-// Requires: AVX
-TEXT ·avx2MinV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+	// MinV
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
 	VMOVUPD (AX), Y8
 	VMINPD  Y0, Y8, Y0
@@ -763,50 +318,15 @@ TEXT ·avx2MinV(SB), NOSPLIT|NOFRAME, $0
 	VMINPD  Y6, Y8, Y6
 	VMOVUPD 224(AX), Y8
 	VMINPD  Y7, Y8, Y7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func avx512MinV()
-// Requires: AVX512F
-TEXT ·avx512MinV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Z8
-	VMINPD  Z0, Z8, Z0
-	VMOVUPD 64(AX), Z8
-	VMINPD  Z1, Z8, Z1
-	VMOVUPD 128(AX), Z8
-	VMINPD  Z2, Z8, Z2
-	VMOVUPD 192(AX), Z8
-	VMINPD  Z3, Z8, Z3
-	VMOVUPD 256(AX), Z8
-	VMINPD  Z4, Z8, Z4
-	VMOVUPD 320(AX), Z8
-	VMINPD  Z5, Z8, Z5
-	VMOVUPD 384(AX), Z8
-	VMINPD  Z6, Z8, Z6
-	VMOVUPD 448(AX), Z8
-	VMINPD  Z7, Z8, Z7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+from22:
+	CMPL AX, $0x17
+	JGE  from23
 
-// func narrowMinV()
-// Requires: AVX
-TEXT ·narrowMinV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Y8
-	VMINPD  Y0, Y8, Y0
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx2MinS()
-// Requires: AVX
-TEXT ·avx2MinS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// MinS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VMINPD       Y0, Y15, Y0
 	VMINPD       Y1, Y15, Y1
@@ -816,41 +336,12 @@ TEXT ·avx2MinS(SB), NOSPLIT|NOFRAME, $0
 	VMINPD       Y5, Y15, Y5
 	VMINPD       Y6, Y15, Y6
 	VMINPD       Y7, Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512MinS()
-// Requires: AVX512F
-TEXT ·avx512MinS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VMINPD       Z0, Z15, Z0
-	VMINPD       Z1, Z15, Z1
-	VMINPD       Z2, Z15, Z2
-	VMINPD       Z3, Z15, Z3
-	VMINPD       Z4, Z15, Z4
-	VMINPD       Z5, Z15, Z5
-	VMINPD       Z6, Z15, Z6
-	VMINPD       Z7, Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowMinS()
-// Requires: AVX
-TEXT ·narrowMinS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VMINPD       Y0, Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2MaxV()
-// Requires: AVX
-TEXT ·avx2MaxV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+from23:
+	// MaxV
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
 	VMOVUPD (AX), Y8
 	VMAXPD  Y0, Y8, Y0
@@ -868,50 +359,15 @@ TEXT ·avx2MaxV(SB), NOSPLIT|NOFRAME, $0
 	VMAXPD  Y6, Y8, Y6
 	VMOVUPD 224(AX), Y8
 	VMAXPD  Y7, Y8, Y7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func avx512MaxV()
-// Requires: AVX512F
-TEXT ·avx512MaxV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Z8
-	VMAXPD  Z0, Z8, Z0
-	VMOVUPD 64(AX), Z8
-	VMAXPD  Z1, Z8, Z1
-	VMOVUPD 128(AX), Z8
-	VMAXPD  Z2, Z8, Z2
-	VMOVUPD 192(AX), Z8
-	VMAXPD  Z3, Z8, Z3
-	VMOVUPD 256(AX), Z8
-	VMAXPD  Z4, Z8, Z4
-	VMOVUPD 320(AX), Z8
-	VMAXPD  Z5, Z8, Z5
-	VMOVUPD 384(AX), Z8
-	VMAXPD  Z6, Z8, Z6
-	VMOVUPD 448(AX), Z8
-	VMAXPD  Z7, Z8, Z7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+from24:
+	CMPL AX, $0x19
+	JGE  from25
 
-// func narrowMaxV()
-// Requires: AVX
-TEXT ·narrowMaxV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Y8
-	VMAXPD  Y0, Y8, Y0
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx2MaxS()
-// Requires: AVX
-TEXT ·avx2MaxS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// MaxS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VMAXPD       Y0, Y15, Y0
 	VMAXPD       Y1, Y15, Y1
@@ -921,41 +377,15 @@ TEXT ·avx2MaxS(SB), NOSPLIT|NOFRAME, $0
 	VMAXPD       Y5, Y15, Y5
 	VMAXPD       Y6, Y15, Y6
 	VMAXPD       Y7, Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512MaxS()
-// Requires: AVX512F
-TEXT ·avx512MaxS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VMAXPD       Z0, Z15, Z0
-	VMAXPD       Z1, Z15, Z1
-	VMAXPD       Z2, Z15, Z2
-	VMAXPD       Z3, Z15, Z3
-	VMAXPD       Z4, Z15, Z4
-	VMAXPD       Z5, Z15, Z5
-	VMAXPD       Z6, Z15, Z6
-	VMAXPD       Z7, Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from25:
+	CMPL AX, $0x1a
+	JGE  from26
 
-// func narrowMaxS()
-// Requires: AVX
-TEXT ·narrowMaxS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VMAXPD       Y0, Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2LessV()
-// Requires: AVX
-TEXT ·avx2LessV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
+	// LessV
+	MOVL      4(R8), AX
 	ADDQ      SI, AX
 	VMOVUPD   1024(R13), Y9
 	VMOVUPD   (R13), Y10
@@ -975,54 +405,12 @@ TEXT ·avx2LessV(SB), NOSPLIT|NOFRAME, $0
 	VBLENDVPD Y13, Y10, Y9, Y6
 	VCMPPD    $0x11, 224(AX), Y7, Y13
 	VBLENDVPD Y13, Y10, Y9, Y7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
+	ADDQ      $0x0c, R8
+	JMP       next
 
-// func avx512LessV()
-// Requires: AVX512F
-TEXT ·avx512LessV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	VMOVUPD   1024(R13), Z9
-	VMOVUPD   (R13), Z10
-	VCMPPD    $0x11, (AX), Z0, K1
-	VBLENDMPD Z10, Z9, K1, Z0
-	VCMPPD    $0x11, 64(AX), Z1, K1
-	VBLENDMPD Z10, Z9, K1, Z1
-	VCMPPD    $0x11, 128(AX), Z2, K1
-	VBLENDMPD Z10, Z9, K1, Z2
-	VCMPPD    $0x11, 192(AX), Z3, K1
-	VBLENDMPD Z10, Z9, K1, Z3
-	VCMPPD    $0x11, 256(AX), Z4, K1
-	VBLENDMPD Z10, Z9, K1, Z4
-	VCMPPD    $0x11, 320(AX), Z5, K1
-	VBLENDMPD Z10, Z9, K1, Z5
-	VCMPPD    $0x11, 384(AX), Z6, K1
-	VBLENDMPD Z10, Z9, K1, Z6
-	VCMPPD    $0x11, 448(AX), Z7, K1
-	VBLENDMPD Z10, Z9, K1, Z7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
-
-// func narrowLessV()
-// Requires: AVX
-TEXT ·narrowLessV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	VMOVUPD   1024(R13), Y9
-	VMOVUPD   (R13), Y10
-	VCMPPD    $0x11, (AX), Y0, Y13
-	VBLENDVPD Y13, Y10, Y9, Y0
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
-
-// func avx2LessS()
-// Requires: AVX
-TEXT ·avx2LessS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from26:
+	// LessS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VMOVUPD      1024(R13), Y9
 	VMOVUPD      (R13), Y10
@@ -1042,54 +430,17 @@ TEXT ·avx2LessS(SB), NOSPLIT|NOFRAME, $0
 	VBLENDVPD    Y13, Y10, Y9, Y6
 	VCMPPD       $0x11, Y15, Y7, Y13
 	VBLENDVPD    Y13, Y10, Y9, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512LessS()
-// Requires: AVX512F
-TEXT ·avx512LessS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VMOVUPD      1024(R13), Z9
-	VMOVUPD      (R13), Z10
-	VCMPPD       $0x11, Z15, Z0, K1
-	VBLENDMPD    Z10, Z9, K1, Z0
-	VCMPPD       $0x11, Z15, Z1, K1
-	VBLENDMPD    Z10, Z9, K1, Z1
-	VCMPPD       $0x11, Z15, Z2, K1
-	VBLENDMPD    Z10, Z9, K1, Z2
-	VCMPPD       $0x11, Z15, Z3, K1
-	VBLENDMPD    Z10, Z9, K1, Z3
-	VCMPPD       $0x11, Z15, Z4, K1
-	VBLENDMPD    Z10, Z9, K1, Z4
-	VCMPPD       $0x11, Z15, Z5, K1
-	VBLENDMPD    Z10, Z9, K1, Z5
-	VCMPPD       $0x11, Z15, Z6, K1
-	VBLENDMPD    Z10, Z9, K1, Z6
-	VCMPPD       $0x11, Z15, Z7, K1
-	VBLENDMPD    Z10, Z9, K1, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from27:
+	CMPL AX, $0x1e
+	JGE  from30
+	CMPL AX, $0x1c
+	JGE  from28
 
-// func narrowLessS()
-// Requires: AVX
-TEXT ·narrowLessS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VMOVUPD      1024(R13), Y9
-	VMOVUPD      (R13), Y10
-	VCMPPD       $0x11, Y15, Y0, Y13
-	VBLENDVPD    Y13, Y10, Y9, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2GreaterV()
-// Requires: AVX
-TEXT ·avx2GreaterV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
+	// GreaterV
+	MOVL      4(R8), AX
 	ADDQ      SI, AX
 	VMOVUPD   1024(R13), Y9
 	VMOVUPD   (R13), Y10
@@ -1109,54 +460,15 @@ TEXT ·avx2GreaterV(SB), NOSPLIT|NOFRAME, $0
 	VBLENDVPD Y13, Y10, Y9, Y6
 	VCMPPD    $0x1e, 224(AX), Y7, Y13
 	VBLENDVPD Y13, Y10, Y9, Y7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
+	ADDQ      $0x0c, R8
+	JMP       next
 
-// func avx512GreaterV()
-// Requires: AVX512F
-TEXT ·avx512GreaterV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	VMOVUPD   1024(R13), Z9
-	VMOVUPD   (R13), Z10
-	VCMPPD    $0x1e, (AX), Z0, K1
-	VBLENDMPD Z10, Z9, K1, Z0
-	VCMPPD    $0x1e, 64(AX), Z1, K1
-	VBLENDMPD Z10, Z9, K1, Z1
-	VCMPPD    $0x1e, 128(AX), Z2, K1
-	VBLENDMPD Z10, Z9, K1, Z2
-	VCMPPD    $0x1e, 192(AX), Z3, K1
-	VBLENDMPD Z10, Z9, K1, Z3
-	VCMPPD    $0x1e, 256(AX), Z4, K1
-	VBLENDMPD Z10, Z9, K1, Z4
-	VCMPPD    $0x1e, 320(AX), Z5, K1
-	VBLENDMPD Z10, Z9, K1, Z5
-	VCMPPD    $0x1e, 384(AX), Z6, K1
-	VBLENDMPD Z10, Z9, K1, Z6
-	VCMPPD    $0x1e, 448(AX), Z7, K1
-	VBLENDMPD Z10, Z9, K1, Z7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
+from28:
+	CMPL AX, $0x1d
+	JGE  from29
 
-// func narrowGreaterV()
-// Requires: AVX
-TEXT ·narrowGreaterV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	VMOVUPD   1024(R13), Y9
-	VMOVUPD   (R13), Y10
-	VCMPPD    $0x1e, (AX), Y0, Y13
-	VBLENDVPD Y13, Y10, Y9, Y0
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
-
-// func avx2GreaterS()
-// Requires: AVX
-TEXT ·avx2GreaterS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// GreaterS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VMOVUPD      1024(R13), Y9
 	VMOVUPD      (R13), Y10
@@ -1176,54 +488,12 @@ TEXT ·avx2GreaterS(SB), NOSPLIT|NOFRAME, $0
 	VBLENDVPD    Y13, Y10, Y9, Y6
 	VCMPPD       $0x1e, Y15, Y7, Y13
 	VBLENDVPD    Y13, Y10, Y9, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512GreaterS()
-// Requires: AVX512F
-TEXT ·avx512GreaterS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VMOVUPD      1024(R13), Z9
-	VMOVUPD      (R13), Z10
-	VCMPPD       $0x1e, Z15, Z0, K1
-	VBLENDMPD    Z10, Z9, K1, Z0
-	VCMPPD       $0x1e, Z15, Z1, K1
-	VBLENDMPD    Z10, Z9, K1, Z1
-	VCMPPD       $0x1e, Z15, Z2, K1
-	VBLENDMPD    Z10, Z9, K1, Z2
-	VCMPPD       $0x1e, Z15, Z3, K1
-	VBLENDMPD    Z10, Z9, K1, Z3
-	VCMPPD       $0x1e, Z15, Z4, K1
-	VBLENDMPD    Z10, Z9, K1, Z4
-	VCMPPD       $0x1e, Z15, Z5, K1
-	VBLENDMPD    Z10, Z9, K1, Z5
-	VCMPPD       $0x1e, Z15, Z6, K1
-	VBLENDMPD    Z10, Z9, K1, Z6
-	VCMPPD       $0x1e, Z15, Z7, K1
-	VBLENDMPD    Z10, Z9, K1, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowGreaterS()
-// Requires: AVX
-TEXT ·narrowGreaterS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VMOVUPD      1024(R13), Y9
-	VMOVUPD      (R13), Y10
-	VCMPPD       $0x1e, Y15, Y0, Y13
-	VBLENDVPD    Y13, Y10, Y9, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2EqualV()
-// Requires: AVX
-TEXT ·avx2EqualV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
+from29:
+	// EqualV
+	MOVL      4(R8), AX
 	ADDQ      SI, AX
 	VMOVUPD   1024(R13), Y9
 	VMOVUPD   (R13), Y10
@@ -1243,54 +513,17 @@ TEXT ·avx2EqualV(SB), NOSPLIT|NOFRAME, $0
 	VBLENDVPD Y13, Y10, Y9, Y6
 	VCMPPD    $0x00, 224(AX), Y7, Y13
 	VBLENDVPD Y13, Y10, Y9, Y7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
+	ADDQ      $0x0c, R8
+	JMP       next
 
-// func avx512EqualV()
-// Requires: AVX512F
-TEXT ·avx512EqualV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	VMOVUPD   1024(R13), Z9
-	VMOVUPD   (R13), Z10
-	VCMPPD    $0x00, (AX), Z0, K1
-	VBLENDMPD Z10, Z9, K1, Z0
-	VCMPPD    $0x00, 64(AX), Z1, K1
-	VBLENDMPD Z10, Z9, K1, Z1
-	VCMPPD    $0x00, 128(AX), Z2, K1
-	VBLENDMPD Z10, Z9, K1, Z2
-	VCMPPD    $0x00, 192(AX), Z3, K1
-	VBLENDMPD Z10, Z9, K1, Z3
-	VCMPPD    $0x00, 256(AX), Z4, K1
-	VBLENDMPD Z10, Z9, K1, Z4
-	VCMPPD    $0x00, 320(AX), Z5, K1
-	VBLENDMPD Z10, Z9, K1, Z5
-	VCMPPD    $0x00, 384(AX), Z6, K1
-	VBLENDMPD Z10, Z9, K1, Z6
-	VCMPPD    $0x00, 448(AX), Z7, K1
-	VBLENDMPD Z10, Z9, K1, Z7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
+from30:
+	CMPL AX, $0x20
+	JGE  from32
+	CMPL AX, $0x1f
+	JGE  from31
 
-// func narrowEqualV()
-// Requires: AVX
-TEXT ·narrowEqualV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	VMOVUPD   1024(R13), Y9
-	VMOVUPD   (R13), Y10
-	VCMPPD    $0x00, (AX), Y0, Y13
-	VBLENDVPD Y13, Y10, Y9, Y0
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
-
-// func avx2EqualS()
-// Requires: AVX
-TEXT ·avx2EqualS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// EqualS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Y15
 	VMOVUPD      1024(R13), Y9
 	VMOVUPD      (R13), Y10
@@ -1310,53 +543,11 @@ TEXT ·avx2EqualS(SB), NOSPLIT|NOFRAME, $0
 	VBLENDVPD    Y13, Y10, Y9, Y6
 	VCMPPD       $0x00, Y15, Y7, Y13
 	VBLENDVPD    Y13, Y10, Y9, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512EqualS()
-// Requires: AVX512F
-TEXT ·avx512EqualS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	VMOVUPD      1024(R13), Z9
-	VMOVUPD      (R13), Z10
-	VCMPPD       $0x00, Z15, Z0, K1
-	VBLENDMPD    Z10, Z9, K1, Z0
-	VCMPPD       $0x00, Z15, Z1, K1
-	VBLENDMPD    Z10, Z9, K1, Z1
-	VCMPPD       $0x00, Z15, Z2, K1
-	VBLENDMPD    Z10, Z9, K1, Z2
-	VCMPPD       $0x00, Z15, Z3, K1
-	VBLENDMPD    Z10, Z9, K1, Z3
-	VCMPPD       $0x00, Z15, Z4, K1
-	VBLENDMPD    Z10, Z9, K1, Z4
-	VCMPPD       $0x00, Z15, Z5, K1
-	VBLENDMPD    Z10, Z9, K1, Z5
-	VCMPPD       $0x00, Z15, Z6, K1
-	VBLENDMPD    Z10, Z9, K1, Z6
-	VCMPPD       $0x00, Z15, Z7, K1
-	VBLENDMPD    Z10, Z9, K1, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowEqualS()
-// Requires: AVX
-TEXT ·narrowEqualS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	VMOVUPD      1024(R13), Y9
-	VMOVUPD      (R13), Y10
-	VCMPPD       $0x00, Y15, Y0, Y13
-	VBLENDVPD    Y13, Y10, Y9, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2Square()
-// Requires: AVX
-TEXT ·avx2Square(SB), NOSPLIT|NOFRAME, $0
+from31:
+	// Square
 	VMULPD Y0, Y0, Y0
 	VMULPD Y1, Y1, Y1
 	VMULPD Y2, Y2, Y2
@@ -1365,36 +556,14 @@ TEXT ·avx2Square(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Y5, Y5, Y5
 	VMULPD Y6, Y6, Y6
 	VMULPD Y7, Y7, Y7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
+	ADDQ   $0x0c, R8
+	JMP    next
 
-// func avx512Square()
-// Requires: AVX512F
-TEXT ·avx512Square(SB), NOSPLIT|NOFRAME, $0
-	VMULPD Z0, Z0, Z0
-	VMULPD Z1, Z1, Z1
-	VMULPD Z2, Z2, Z2
-	VMULPD Z3, Z3, Z3
-	VMULPD Z4, Z4, Z4
-	VMULPD Z5, Z5, Z5
-	VMULPD Z6, Z6, Z6
-	VMULPD Z7, Z7, Z7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
+from32:
+	CMPL AX, $0x21
+	JGE  from33
 
-// func narrowSquare()
-// Requires: AVX
-TEXT ·narrowSquare(SB), NOSPLIT|NOFRAME, $0
-	VMULPD Y0, Y0, Y0
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func avx2Sqrt()
-// Requires: AVX
-TEXT ·avx2Sqrt(SB), NOSPLIT|NOFRAME, $0
+	// Sqrt
 	VSQRTPD Y0, Y0
 	VSQRTPD Y1, Y1
 	VSQRTPD Y2, Y2
@@ -1403,36 +572,11 @@ TEXT ·avx2Sqrt(SB), NOSPLIT|NOFRAME, $0
 	VSQRTPD Y5, Y5
 	VSQRTPD Y6, Y6
 	VSQRTPD Y7, Y7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func avx512Sqrt()
-// Requires: AVX512F
-TEXT ·avx512Sqrt(SB), NOSPLIT|NOFRAME, $0
-	VSQRTPD Z0, Z0
-	VSQRTPD Z1, Z1
-	VSQRTPD Z2, Z2
-	VSQRTPD Z3, Z3
-	VSQRTPD Z4, Z4
-	VSQRTPD Z5, Z5
-	VSQRTPD Z6, Z6
-	VSQRTPD Z7, Z7
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func narrowSqrt()
-// Requires: AVX
-TEXT ·narrowSqrt(SB), NOSPLIT|NOFRAME, $0
-	VSQRTPD Y0, Y0
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx2Abs()
-// Requires: AVX
-TEXT ·avx2Abs(SB), NOSPLIT|NOFRAME, $0
+from33:
+	// Abs
 	VANDPD 128(R13), Y0, Y0
 	VANDPD 128(R13), Y1, Y1
 	VANDPD 128(R13), Y2, Y2
@@ -1441,36 +585,20 @@ TEXT ·avx2Abs(SB), NOSPLIT|NOFRAME, $0
 	VANDPD 128(R13), Y5, Y5
 	VANDPD 128(R13), Y6, Y6
 	VANDPD 128(R13), Y7, Y7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
+	ADDQ   $0x0c, R8
+	JMP    next
 
-// func avx512Abs()
-// Requires: AVX512DQ
-TEXT ·avx512Abs(SB), NOSPLIT|NOFRAME, $0
-	VANDPD 128(R13), Z0, Z0
-	VANDPD 128(R13), Z1, Z1
-	VANDPD 128(R13), Z2, Z2
-	VANDPD 128(R13), Z3, Z3
-	VANDPD 128(R13), Z4, Z4
-	VANDPD 128(R13), Z5, Z5
-	VANDPD 128(R13), Z6, Z6
-	VANDPD 128(R13), Z7, Z7
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
+from34:
+	CMPL AX, $0x2f
+	JGE  from47
+	CMPL AX, $0x28
+	JGE  from40
+	CMPL AX, $0x25
+	JGE  from37
+	CMPL AX, $0x23
+	JGE  from35
 
-// func narrowAbs()
-// Requires: AVX
-TEXT ·narrowAbs(SB), NOSPLIT|NOFRAME, $0
-	VANDPD 128(R13), Y0, Y0
-	ADDQ   $0x10, R8
-	MOVQ   (R8), AX
-	JMP    AX
-
-// func avx2Round()
-// Requires: AVX
-TEXT ·avx2Round(SB), NOSPLIT|NOFRAME, $0
+	// Round
 	VROUNDPD $0x08, Y0, Y0
 	VROUNDPD $0x08, Y1, Y1
 	VROUNDPD $0x08, Y2, Y2
@@ -1479,36 +607,14 @@ TEXT ·avx2Round(SB), NOSPLIT|NOFRAME, $0
 	VROUNDPD $0x08, Y5, Y5
 	VROUNDPD $0x08, Y6, Y6
 	VROUNDPD $0x08, Y7, Y7
-	ADDQ     $0x10, R8
-	MOVQ     (R8), AX
-	JMP      AX
+	ADDQ     $0x0c, R8
+	JMP      next
 
-// func avx512Round()
-// Requires: AVX512F
-TEXT ·avx512Round(SB), NOSPLIT|NOFRAME, $0
-	VRNDSCALEPD $0x08, Z0, Z0
-	VRNDSCALEPD $0x08, Z1, Z1
-	VRNDSCALEPD $0x08, Z2, Z2
-	VRNDSCALEPD $0x08, Z3, Z3
-	VRNDSCALEPD $0x08, Z4, Z4
-	VRNDSCALEPD $0x08, Z5, Z5
-	VRNDSCALEPD $0x08, Z6, Z6
-	VRNDSCALEPD $0x08, Z7, Z7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+from35:
+	CMPL AX, $0x24
+	JGE  from36
 
-// func narrowRound()
-// Requires: AVX
-TEXT ·narrowRound(SB), NOSPLIT|NOFRAME, $0
-	VROUNDPD $0x08, Y0, Y0
-	ADDQ     $0x10, R8
-	MOVQ     (R8), AX
-	JMP      AX
-
-// func avx2Exp()
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Exp(SB), NOSPLIT|NOFRAME, $0
+	// Exp
 	VMOVUPD      448(R13), Y12
 	VMAXPD       Y0, Y12, Y0
 	VMOVUPD      512(R13), Y12
@@ -1693,252 +799,11 @@ TEXT ·avx2Exp(SB), NOSPLIT|NOFRAME, $0
 	VMULPD       Y9, Y13, Y5
 	VMULPD       Y10, Y14, Y6
 	VMULPD       Y11, Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func avx512Exp()
-// Requires: AVX512F
-TEXT ·avx512Exp(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD      448(R13), Z31
-	VMOVUPD      Z31, Z16
-	VMAXPD       Z0, Z16, Z0
-	VMOVUPD      512(R13), Z24
-	VMOVUPD      Z24, Z16
-	VMINPD       Z0, Z16, Z0
-	VMOVUPD      640(R13), Z26
-	VMOVUPD      Z26, Z8
-	VMOVUPD      576(R13), Z25
-	VFMADD231PD  Z25, Z0, Z8
-	VMOVUPD      Z31, Z17
-	VMAXPD       Z1, Z17, Z1
-	VMOVUPD      Z24, Z17
-	VMINPD       Z1, Z17, Z1
-	VMOVUPD      Z26, Z9
-	VFMADD231PD  Z25, Z1, Z9
-	VMOVUPD      Z31, Z18
-	VMAXPD       Z2, Z18, Z2
-	VMOVUPD      Z24, Z18
-	VMINPD       Z2, Z18, Z2
-	VMOVUPD      Z26, Z10
-	VFMADD231PD  Z25, Z2, Z10
-	VMOVUPD      Z31, Z19
-	VMAXPD       Z3, Z19, Z3
-	VMOVUPD      Z24, Z19
-	VMINPD       Z3, Z19, Z3
-	VMOVUPD      Z26, Z11
-	VFMADD231PD  Z25, Z3, Z11
-	VMOVUPD      Z31, Z20
-	VMAXPD       Z4, Z20, Z4
-	VMOVUPD      Z24, Z20
-	VMINPD       Z4, Z20, Z4
-	VMOVUPD      Z26, Z12
-	VFMADD231PD  Z25, Z4, Z12
-	VMOVUPD      Z31, Z21
-	VMAXPD       Z5, Z21, Z5
-	VMOVUPD      Z24, Z21
-	VMINPD       Z5, Z21, Z5
-	VMOVUPD      Z26, Z13
-	VFMADD231PD  Z25, Z5, Z13
-	VMOVUPD      Z31, Z22
-	VMAXPD       Z6, Z22, Z6
-	VMOVUPD      Z24, Z22
-	VMINPD       Z6, Z22, Z6
-	VMOVUPD      Z26, Z14
-	VFMADD231PD  Z25, Z6, Z14
-	VMOVUPD      Z31, Z23
-	VMAXPD       Z7, Z23, Z7
-	VMOVUPD      Z24, Z23
-	VMINPD       Z7, Z23, Z7
-	VMOVUPD      Z26, Z15
-	VFMADD231PD  Z25, Z7, Z15
-	VSUBPD       Z26, Z8, Z16
-	VPSLLQ       $0x34, Z8, Z8
-	VMOVUPD      320(R13), Z29
-	VFNMADD231PD Z29, Z16, Z0
-	VMOVUPD      384(R13), Z30
-	VFNMADD231PD Z30, Z16, Z0
-	VSUBPD       Z26, Z9, Z17
-	VPSLLQ       $0x34, Z9, Z9
-	VFNMADD231PD Z29, Z17, Z1
-	VFNMADD231PD Z30, Z17, Z1
-	VSUBPD       Z26, Z10, Z18
-	VPSLLQ       $0x34, Z10, Z10
-	VFNMADD231PD Z29, Z18, Z2
-	VFNMADD231PD Z30, Z18, Z2
-	VSUBPD       Z26, Z11, Z19
-	VPSLLQ       $0x34, Z11, Z11
-	VFNMADD231PD Z29, Z19, Z3
-	VFNMADD231PD Z30, Z19, Z3
-	VSUBPD       Z26, Z12, Z20
-	VPSLLQ       $0x34, Z12, Z12
-	VFNMADD231PD Z29, Z20, Z4
-	VFNMADD231PD Z30, Z20, Z4
-	VSUBPD       Z26, Z13, Z21
-	VPSLLQ       $0x34, Z13, Z13
-	VFNMADD231PD Z29, Z21, Z5
-	VFNMADD231PD Z30, Z21, Z5
-	VSUBPD       Z26, Z14, Z22
-	VPSLLQ       $0x34, Z14, Z14
-	VFNMADD231PD Z29, Z22, Z6
-	VFNMADD231PD Z30, Z22, Z6
-	VSUBPD       Z26, Z15, Z23
-	VPSLLQ       $0x34, Z15, Z15
-	VFNMADD231PD Z29, Z23, Z7
-	VFNMADD231PD Z30, Z23, Z7
-	VMOVUPD      1280(R13), Z28
-	VMOVUPD      Z28, Z16
-	VMOVUPD      Z28, Z17
-	VMOVUPD      Z28, Z18
-	VMOVUPD      Z28, Z19
-	VMOVUPD      Z28, Z20
-	VMOVUPD      Z28, Z21
-	VMOVUPD      Z28, Z22
-	VMOVUPD      Z28, Z23
-	VMOVUPD      1344(R13), Z29
-	VFMADD213PD  Z29, Z0, Z16
-	VFMADD213PD  Z29, Z1, Z17
-	VFMADD213PD  Z29, Z2, Z18
-	VFMADD213PD  Z29, Z3, Z19
-	VFMADD213PD  Z29, Z4, Z20
-	VFMADD213PD  Z29, Z5, Z21
-	VFMADD213PD  Z29, Z6, Z22
-	VFMADD213PD  Z29, Z7, Z23
-	VMOVUPD      1408(R13), Z30
-	VFMADD213PD  Z30, Z0, Z16
-	VFMADD213PD  Z30, Z1, Z17
-	VFMADD213PD  Z30, Z2, Z18
-	VFMADD213PD  Z30, Z3, Z19
-	VFMADD213PD  Z30, Z4, Z20
-	VFMADD213PD  Z30, Z5, Z21
-	VFMADD213PD  Z30, Z6, Z22
-	VFMADD213PD  Z30, Z7, Z23
-	VMOVUPD      1472(R13), Z31
-	VFMADD213PD  Z31, Z0, Z16
-	VFMADD213PD  Z31, Z1, Z17
-	VFMADD213PD  Z31, Z2, Z18
-	VFMADD213PD  Z31, Z3, Z19
-	VFMADD213PD  Z31, Z4, Z20
-	VFMADD213PD  Z31, Z5, Z21
-	VFMADD213PD  Z31, Z6, Z22
-	VFMADD213PD  Z31, Z7, Z23
-	VMOVUPD      1536(R13), Z24
-	VFMADD213PD  Z24, Z0, Z16
-	VFMADD213PD  Z24, Z1, Z17
-	VFMADD213PD  Z24, Z2, Z18
-	VFMADD213PD  Z24, Z3, Z19
-	VFMADD213PD  Z24, Z4, Z20
-	VFMADD213PD  Z24, Z5, Z21
-	VFMADD213PD  Z24, Z6, Z22
-	VFMADD213PD  Z24, Z7, Z23
-	VMOVUPD      1600(R13), Z25
-	VFMADD213PD  Z25, Z0, Z16
-	VFMADD213PD  Z25, Z1, Z17
-	VFMADD213PD  Z25, Z2, Z18
-	VFMADD213PD  Z25, Z3, Z19
-	VFMADD213PD  Z25, Z4, Z20
-	VFMADD213PD  Z25, Z5, Z21
-	VFMADD213PD  Z25, Z6, Z22
-	VFMADD213PD  Z25, Z7, Z23
-	VMOVUPD      1664(R13), Z26
-	VFMADD213PD  Z26, Z0, Z16
-	VFMADD213PD  Z26, Z1, Z17
-	VFMADD213PD  Z26, Z2, Z18
-	VFMADD213PD  Z26, Z3, Z19
-	VFMADD213PD  Z26, Z4, Z20
-	VFMADD213PD  Z26, Z5, Z21
-	VFMADD213PD  Z26, Z6, Z22
-	VFMADD213PD  Z26, Z7, Z23
-	VMOVUPD      1728(R13), Z27
-	VFMADD213PD  Z27, Z0, Z16
-	VFMADD213PD  Z27, Z1, Z17
-	VFMADD213PD  Z27, Z2, Z18
-	VFMADD213PD  Z27, Z3, Z19
-	VFMADD213PD  Z27, Z4, Z20
-	VFMADD213PD  Z27, Z5, Z21
-	VFMADD213PD  Z27, Z6, Z22
-	VFMADD213PD  Z27, Z7, Z23
-	VMOVUPD      1792(R13), Z28
-	VFMADD213PD  Z28, Z0, Z16
-	VFMADD213PD  Z28, Z1, Z17
-	VFMADD213PD  Z28, Z2, Z18
-	VFMADD213PD  Z28, Z3, Z19
-	VFMADD213PD  Z28, Z4, Z20
-	VFMADD213PD  Z28, Z5, Z21
-	VFMADD213PD  Z28, Z6, Z22
-	VFMADD213PD  Z28, Z7, Z23
-	VMOVUPD      1856(R13), Z29
-	VFMADD213PD  Z29, Z0, Z16
-	VFMADD213PD  Z29, Z1, Z17
-	VFMADD213PD  Z29, Z2, Z18
-	VFMADD213PD  Z29, Z3, Z19
-	VFMADD213PD  Z29, Z4, Z20
-	VFMADD213PD  Z29, Z5, Z21
-	VFMADD213PD  Z29, Z6, Z22
-	VFMADD213PD  Z29, Z7, Z23
-	VMOVUPD      1920(R13), Z30
-	VFMADD213PD  Z30, Z0, Z16
-	VFMADD213PD  Z30, Z1, Z17
-	VFMADD213PD  Z30, Z2, Z18
-	VFMADD213PD  Z30, Z3, Z19
-	VFMADD213PD  Z30, Z4, Z20
-	VFMADD213PD  Z30, Z5, Z21
-	VFMADD213PD  Z30, Z6, Z22
-	VFMADD213PD  Z30, Z7, Z23
-	VMOVUPD      1984(R13), Z31
-	VFMADD213PD  Z31, Z0, Z16
-	VFMADD213PD  Z31, Z1, Z17
-	VFMADD213PD  Z31, Z2, Z18
-	VFMADD213PD  Z31, Z3, Z19
-	VFMADD213PD  Z31, Z4, Z20
-	VFMADD213PD  Z31, Z5, Z21
-	VFMADD213PD  Z31, Z6, Z22
-	VFMADD213PD  Z31, Z7, Z23
-	VMULPD       Z8, Z16, Z0
-	VMULPD       Z9, Z17, Z1
-	VMULPD       Z10, Z18, Z2
-	VMULPD       Z11, Z19, Z3
-	VMULPD       Z12, Z20, Z4
-	VMULPD       Z13, Z21, Z5
-	VMULPD       Z14, Z22, Z6
-	VMULPD       Z15, Z23, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowExp()
-// Requires: AVX, AVX2, FMA3
-TEXT ·narrowExp(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD      448(R13), Y9
-	VMAXPD       Y0, Y9, Y0
-	VMOVUPD      512(R13), Y9
-	VMINPD       Y0, Y9, Y0
-	VMOVUPD      640(R13), Y8
-	VFMADD231PD  576(R13), Y0, Y8
-	VSUBPD       640(R13), Y8, Y9
-	VPSLLQ       $0x34, Y8, Y8
-	VFNMADD231PD 320(R13), Y9, Y0
-	VFNMADD231PD 384(R13), Y9, Y0
-	VMOVUPD      1280(R13), Y9
-	VFMADD213PD  1344(R13), Y0, Y9
-	VFMADD213PD  1408(R13), Y0, Y9
-	VFMADD213PD  1472(R13), Y0, Y9
-	VFMADD213PD  1536(R13), Y0, Y9
-	VFMADD213PD  1600(R13), Y0, Y9
-	VFMADD213PD  1664(R13), Y0, Y9
-	VFMADD213PD  1728(R13), Y0, Y9
-	VFMADD213PD  1792(R13), Y0, Y9
-	VFMADD213PD  1856(R13), Y0, Y9
-	VFMADD213PD  1920(R13), Y0, Y9
-	VFMADD213PD  1984(R13), Y0, Y9
-	VMULPD       Y8, Y9, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2Log()
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Log(SB), NOSPLIT|NOFRAME, $0
+from36:
+	// Log
 	VPADDQ      704(R13), Y0, Y10
 	VPSRLQ      $0x34, Y10, Y8
 	VORPD       832(R13), Y8, Y8
@@ -2155,13 +1020,1719 @@ TEXT ·avx2Log(SB), NOSPLIT|NOFRAME, $0
 	VMULPD      Y13, Y7, Y7
 	VFMADD231PD 384(R13), Y9, Y7
 	VFMADD231PD 320(R13), Y9, Y7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+	ADDQ        $0x0c, R8
+	JMP         next
 
-// func avx512Log()
-// Requires: AVX512DQ, AVX512F
-TEXT ·avx512Log(SB), NOSPLIT|NOFRAME, $0
+from37:
+	CMPL AX, $0x26
+	JGE  from38
+
+	// MulAddVV
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD213PD (BX), Y8, Y0
+	VMOVUPD     32(AX), Y8
+	VFMADD213PD 32(BX), Y8, Y1
+	VMOVUPD     64(AX), Y8
+	VFMADD213PD 64(BX), Y8, Y2
+	VMOVUPD     96(AX), Y8
+	VFMADD213PD 96(BX), Y8, Y3
+	VMOVUPD     128(AX), Y8
+	VFMADD213PD 128(BX), Y8, Y4
+	VMOVUPD     160(AX), Y8
+	VFMADD213PD 160(BX), Y8, Y5
+	VMOVUPD     192(AX), Y8
+	VFMADD213PD 192(BX), Y8, Y6
+	VMOVUPD     224(AX), Y8
+	VFMADD213PD 224(BX), Y8, Y7
+	ADDQ        $0x0c, R8
+	JMP         next
+
+from38:
+	CMPL AX, $0x27
+	JGE  from39
+
+	// MulAddSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFMADD213PD  (BX), Y15, Y0
+	VFMADD213PD  32(BX), Y15, Y1
+	VFMADD213PD  64(BX), Y15, Y2
+	VFMADD213PD  96(BX), Y15, Y3
+	VFMADD213PD  128(BX), Y15, Y4
+	VFMADD213PD  160(BX), Y15, Y5
+	VFMADD213PD  192(BX), Y15, Y6
+	VFMADD213PD  224(BX), Y15, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from39:
+	// MulAddSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD132PD  Y15, Y14, Y0
+	VFMADD132PD  Y15, Y14, Y1
+	VFMADD132PD  Y15, Y14, Y2
+	VFMADD132PD  Y15, Y14, Y3
+	VFMADD132PD  Y15, Y14, Y4
+	VFMADD132PD  Y15, Y14, Y5
+	VFMADD132PD  Y15, Y14, Y6
+	VFMADD132PD  Y15, Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from40:
+	CMPL AX, $0x2b
+	JGE  from43
+	CMPL AX, $0x29
+	JGE  from41
+
+	// MulSubVV
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMSUB213PD (BX), Y8, Y0
+	VMOVUPD     32(AX), Y8
+	VFMSUB213PD 32(BX), Y8, Y1
+	VMOVUPD     64(AX), Y8
+	VFMSUB213PD 64(BX), Y8, Y2
+	VMOVUPD     96(AX), Y8
+	VFMSUB213PD 96(BX), Y8, Y3
+	VMOVUPD     128(AX), Y8
+	VFMSUB213PD 128(BX), Y8, Y4
+	VMOVUPD     160(AX), Y8
+	VFMSUB213PD 160(BX), Y8, Y5
+	VMOVUPD     192(AX), Y8
+	VFMSUB213PD 192(BX), Y8, Y6
+	VMOVUPD     224(AX), Y8
+	VFMSUB213PD 224(BX), Y8, Y7
+	ADDQ        $0x0c, R8
+	JMP         next
+
+from41:
+	CMPL AX, $0x2a
+	JGE  from42
+
+	// MulSubVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMSUB132PD  (AX), Y14, Y0
+	VFMSUB132PD  32(AX), Y14, Y1
+	VFMSUB132PD  64(AX), Y14, Y2
+	VFMSUB132PD  96(AX), Y14, Y3
+	VFMSUB132PD  128(AX), Y14, Y4
+	VFMSUB132PD  160(AX), Y14, Y5
+	VFMSUB132PD  192(AX), Y14, Y6
+	VFMSUB132PD  224(AX), Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from42:
+	// MulSubSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFMSUB213PD  (BX), Y15, Y0
+	VFMSUB213PD  32(BX), Y15, Y1
+	VFMSUB213PD  64(BX), Y15, Y2
+	VFMSUB213PD  96(BX), Y15, Y3
+	VFMSUB213PD  128(BX), Y15, Y4
+	VFMSUB213PD  160(BX), Y15, Y5
+	VFMSUB213PD  192(BX), Y15, Y6
+	VFMSUB213PD  224(BX), Y15, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from43:
+	CMPL AX, $0x2d
+	JGE  from45
+	CMPL AX, $0x2c
+	JGE  from44
+
+	// MulSubSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMSUB132PD  Y15, Y14, Y0
+	VFMSUB132PD  Y15, Y14, Y1
+	VFMSUB132PD  Y15, Y14, Y2
+	VFMSUB132PD  Y15, Y14, Y3
+	VFMSUB132PD  Y15, Y14, Y4
+	VFMSUB132PD  Y15, Y14, Y5
+	VFMSUB132PD  Y15, Y14, Y6
+	VFMSUB132PD  Y15, Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from44:
+	// NegMulAddVV
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VMOVUPD      (AX), Y8
+	VFNMADD213PD (BX), Y8, Y0
+	VMOVUPD      32(AX), Y8
+	VFNMADD213PD 32(BX), Y8, Y1
+	VMOVUPD      64(AX), Y8
+	VFNMADD213PD 64(BX), Y8, Y2
+	VMOVUPD      96(AX), Y8
+	VFNMADD213PD 96(BX), Y8, Y3
+	VMOVUPD      128(AX), Y8
+	VFNMADD213PD 128(BX), Y8, Y4
+	VMOVUPD      160(AX), Y8
+	VFNMADD213PD 160(BX), Y8, Y5
+	VMOVUPD      192(AX), Y8
+	VFNMADD213PD 192(BX), Y8, Y6
+	VMOVUPD      224(AX), Y8
+	VFNMADD213PD 224(BX), Y8, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from45:
+	CMPL AX, $0x2e
+	JGE  from46
+
+	// NegMulAddVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD132PD (AX), Y14, Y0
+	VFNMADD132PD 32(AX), Y14, Y1
+	VFNMADD132PD 64(AX), Y14, Y2
+	VFNMADD132PD 96(AX), Y14, Y3
+	VFNMADD132PD 128(AX), Y14, Y4
+	VFNMADD132PD 160(AX), Y14, Y5
+	VFNMADD132PD 192(AX), Y14, Y6
+	VFNMADD132PD 224(AX), Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from46:
+	// NegMulAddSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFNMADD213PD (BX), Y15, Y0
+	VFNMADD213PD 32(BX), Y15, Y1
+	VFNMADD213PD 64(BX), Y15, Y2
+	VFNMADD213PD 96(BX), Y15, Y3
+	VFNMADD213PD 128(BX), Y15, Y4
+	VFNMADD213PD 160(BX), Y15, Y5
+	VFNMADD213PD 192(BX), Y15, Y6
+	VFNMADD213PD 224(BX), Y15, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from47:
+	CMPL AX, $0x35
+	JGE  from53
+	CMPL AX, $0x32
+	JGE  from50
+	CMPL AX, $0x30
+	JGE  from48
+
+	// NegMulAddSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD132PD Y15, Y14, Y0
+	VFNMADD132PD Y15, Y14, Y1
+	VFNMADD132PD Y15, Y14, Y2
+	VFNMADD132PD Y15, Y14, Y3
+	VFNMADD132PD Y15, Y14, Y4
+	VFNMADD132PD Y15, Y14, Y5
+	VFNMADD132PD Y15, Y14, Y6
+	VFNMADD132PD Y15, Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from48:
+	CMPL AX, $0x31
+	JGE  from49
+
+	// AddMulVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD231PD  (AX), Y14, Y0
+	VFMADD231PD  32(AX), Y14, Y1
+	VFMADD231PD  64(AX), Y14, Y2
+	VFMADD231PD  96(AX), Y14, Y3
+	VFMADD231PD  128(AX), Y14, Y4
+	VFMADD231PD  160(AX), Y14, Y5
+	VFMADD231PD  192(AX), Y14, Y6
+	VFMADD231PD  224(AX), Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from49:
+	// AddMulSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD231PD  Y15, Y14, Y0
+	VFMADD231PD  Y15, Y14, Y1
+	VFMADD231PD  Y15, Y14, Y2
+	VFMADD231PD  Y15, Y14, Y3
+	VFMADD231PD  Y15, Y14, Y4
+	VFMADD231PD  Y15, Y14, Y5
+	VFMADD231PD  Y15, Y14, Y6
+	VFMADD231PD  Y15, Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from50:
+	CMPL AX, $0x33
+	JGE  from51
+
+	// SubMulVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD231PD (AX), Y14, Y0
+	VFNMADD231PD 32(AX), Y14, Y1
+	VFNMADD231PD 64(AX), Y14, Y2
+	VFNMADD231PD 96(AX), Y14, Y3
+	VFNMADD231PD 128(AX), Y14, Y4
+	VFNMADD231PD 160(AX), Y14, Y5
+	VFNMADD231PD 192(AX), Y14, Y6
+	VFNMADD231PD 224(AX), Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from51:
+	CMPL AX, $0x34
+	JGE  from52
+
+	// SubMulSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFNMADD231PD (BX), Y15, Y0
+	VFNMADD231PD 32(BX), Y15, Y1
+	VFNMADD231PD 64(BX), Y15, Y2
+	VFNMADD231PD 96(BX), Y15, Y3
+	VFNMADD231PD 128(BX), Y15, Y4
+	VFNMADD231PD 160(BX), Y15, Y5
+	VFNMADD231PD 192(BX), Y15, Y6
+	VFNMADD231PD 224(BX), Y15, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from52:
+	// SubMulSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD231PD Y15, Y14, Y0
+	VFNMADD231PD Y15, Y14, Y1
+	VFNMADD231PD Y15, Y14, Y2
+	VFNMADD231PD Y15, Y14, Y3
+	VFNMADD231PD Y15, Y14, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y14, Y6
+	VFNMADD231PD Y15, Y14, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from53:
+	CMPL AX, $0x38
+	JGE  from56
+	CMPL AX, $0x36
+	JGE  from54
+
+	// SelectVV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	MOVL      8(R8), BX
+	ADDQ      SI, BX
+	VMOVUPD   (AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD Y13, (BX), Y8, Y0
+	VMOVUPD   32(AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y1, Y13
+	VBLENDVPD Y13, 32(BX), Y8, Y1
+	VMOVUPD   64(AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y2, Y13
+	VBLENDVPD Y13, 64(BX), Y8, Y2
+	VMOVUPD   96(AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y3, Y13
+	VBLENDVPD Y13, 96(BX), Y8, Y3
+	VMOVUPD   128(AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y4, Y13
+	VBLENDVPD Y13, 128(BX), Y8, Y4
+	VMOVUPD   160(AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y5, Y13
+	VBLENDVPD Y13, 160(BX), Y8, Y5
+	VMOVUPD   192(AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y6, Y13
+	VBLENDVPD Y13, 192(BX), Y8, Y6
+	VMOVUPD   224(AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y7, Y13
+	VBLENDVPD Y13, 224(BX), Y8, Y7
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from54:
+	CMPL AX, $0x37
+	JGE  from55
+
+	// SelectVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VMOVUPD      (AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y0
+	VMOVUPD      32(AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y1, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y1
+	VMOVUPD      64(AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y2, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y2
+	VMOVUPD      96(AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y3, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y3
+	VMOVUPD      128(AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y4, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y4
+	VMOVUPD      160(AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y5, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y5
+	VMOVUPD      192(AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y6, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y6
+	VMOVUPD      224(AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y7, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from55:
+	// SelectSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VCMPPD       $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD    Y13, (BX), Y15, Y0
+	VCMPPD       $0x00, 1024(R13), Y1, Y13
+	VBLENDVPD    Y13, 32(BX), Y15, Y1
+	VCMPPD       $0x00, 1024(R13), Y2, Y13
+	VBLENDVPD    Y13, 64(BX), Y15, Y2
+	VCMPPD       $0x00, 1024(R13), Y3, Y13
+	VBLENDVPD    Y13, 96(BX), Y15, Y3
+	VCMPPD       $0x00, 1024(R13), Y4, Y13
+	VBLENDVPD    Y13, 128(BX), Y15, Y4
+	VCMPPD       $0x00, 1024(R13), Y5, Y13
+	VBLENDVPD    Y13, 160(BX), Y15, Y5
+	VCMPPD       $0x00, 1024(R13), Y6, Y13
+	VBLENDVPD    Y13, 192(BX), Y15, Y6
+	VCMPPD       $0x00, 1024(R13), Y7, Y13
+	VBLENDVPD    Y13, 224(BX), Y15, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from56:
+	CMPL AX, $0x3a
+	JGE  from58
+	CMPL AX, $0x39
+	JGE  from57
+
+	// SelectSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VCMPPD       $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y0
+	VCMPPD       $0x00, 1024(R13), Y1, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y1
+	VCMPPD       $0x00, 1024(R13), Y2, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y2
+	VCMPPD       $0x00, 1024(R13), Y3, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y3
+	VCMPPD       $0x00, 1024(R13), Y4, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y4
+	VCMPPD       $0x00, 1024(R13), Y5, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y5
+	VCMPPD       $0x00, 1024(R13), Y6, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y6
+	VCMPPD       $0x00, 1024(R13), Y7, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from57:
+	// TotalV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VADDPD  Y0, Y8, Y8
+	VADDPD  Y2, Y8, Y8
+	VADDPD  Y4, Y8, Y8
+	VADDPD  Y6, Y8, Y8
+	VMOVUPD Y8, (AX)
+	VMOVUPD 32(AX), Y9
+	VADDPD  Y1, Y9, Y9
+	VADDPD  Y3, Y9, Y9
+	VADDPD  Y5, Y9, Y9
+	VADDPD  Y7, Y9, Y9
+	VMOVUPD Y9, 32(AX)
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from58:
+	CMPL AX, $0x3b
+	JGE  from59
+
+	// LogTotalV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD 192(R13), Y12
+	VMOVUPD (R13), Y13
+	VMOVUPD 256(R13), Y14
+	VMOVUPD (AX), Y8
+	VMOVUPD 64(AX), Y9
+	VMOVUPD 128(AX), Y10
+	VPSRLQ  $0x34, Y0, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y0, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y2, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y2, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y4, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y4, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y6, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y6, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y8, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y8, Y8
+	VORPD   Y13, Y8, Y8
+	VMOVUPD Y8, (AX)
+	VMOVUPD Y9, 64(AX)
+	VMOVUPD Y10, 128(AX)
+	VMOVUPD 32(AX), Y8
+	VMOVUPD 96(AX), Y9
+	VMOVUPD 160(AX), Y10
+	VPSRLQ  $0x34, Y1, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y1, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y3, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y3, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y5, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y5, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y7, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y7, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y8, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y8, Y8
+	VORPD   Y13, Y8, Y8
+	VMOVUPD Y8, 32(AX)
+	VMOVUPD Y9, 96(AX)
+	VMOVUPD Y10, 160(AX)
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from59:
+	// GatherVV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	MOVL    8(R8), BX
+	ADDQ    SI, BX
+	VMULPD  (BX), Y0, Y8
+	VADDPD  (AX), Y8, Y8
+	VMOVUPD Y8, (AX)
+	VMULPD  32(BX), Y1, Y8
+	VADDPD  32(AX), Y8, Y8
+	VMOVUPD Y8, 32(AX)
+	VMULPD  64(BX), Y2, Y8
+	VADDPD  64(AX), Y8, Y8
+	VMOVUPD Y8, 64(AX)
+	VMULPD  96(BX), Y3, Y8
+	VADDPD  96(AX), Y8, Y8
+	VMOVUPD Y8, 96(AX)
+	VMULPD  128(BX), Y4, Y8
+	VADDPD  128(AX), Y8, Y8
+	VMOVUPD Y8, 128(AX)
+	VMULPD  160(BX), Y5, Y8
+	VADDPD  160(AX), Y8, Y8
+	VMOVUPD Y8, 160(AX)
+	VMULPD  192(BX), Y6, Y8
+	VADDPD  192(AX), Y8, Y8
+	VMOVUPD Y8, 192(AX)
+	VMULPD  224(BX), Y7, Y8
+	VADDPD  224(AX), Y8, Y8
+	VMOVUPD Y8, 224(AX)
+	ADDQ    $0x0c, R8
+	JMP     next
+
+MulV:
+	MOVL   4(R8), AX
+	ADDQ   SI, AX
+	VMULPD (AX), Y0, Y0
+	VMULPD 32(AX), Y1, Y1
+	VMULPD 64(AX), Y2, Y2
+	VMULPD 96(AX), Y3, Y3
+	VMULPD 128(AX), Y4, Y4
+	VMULPD 160(AX), Y5, Y5
+	VMULPD 192(AX), Y6, Y6
+	VMULPD 224(AX), Y7, Y7
+	ADDQ   $0x0c, R8
+	MOVL   (R8), AX
+	CMPL   AX, $0x00
+	JEQ    MulV
+	CMPL   AX, $0x01
+	JEQ    StoreV
+	CMPL   AX, $0x02
+	JEQ    LoadV
+	CMPL   AX, $0x03
+	JEQ    MulAddVS
+	CMPL   AX, $0x04
+	JEQ    DotVV
+	CMPL   AX, $0x05
+	JEQ    AddMulVV
+	CMPL   AX, $0x06
+	JEQ    SubMulVV
+	CMPL   AX, $0x07
+	JEQ    AddMulSV
+	JMP    rare
+
+StoreV:
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	ADDQ    $0x0c, R8
+	MOVL    (R8), AX
+	CMPL    AX, $0x00
+	JEQ     MulV
+	CMPL    AX, $0x01
+	JEQ     StoreV
+	CMPL    AX, $0x02
+	JEQ     LoadV
+	CMPL    AX, $0x03
+	JEQ     MulAddVS
+	CMPL    AX, $0x04
+	JEQ     DotVV
+	CMPL    AX, $0x05
+	JEQ     AddMulVV
+	CMPL    AX, $0x06
+	JEQ     SubMulVV
+	CMPL    AX, $0x07
+	JEQ     AddMulSV
+	JMP     rare
+
+LoadV:
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	VMOVUPD 128(AX), Y4
+	VMOVUPD 160(AX), Y5
+	VMOVUPD 192(AX), Y6
+	VMOVUPD 224(AX), Y7
+	ADDQ    $0x0c, R8
+	MOVL    (R8), AX
+	CMPL    AX, $0x00
+	JEQ     MulV
+	CMPL    AX, $0x01
+	JEQ     StoreV
+	CMPL    AX, $0x02
+	JEQ     LoadV
+	CMPL    AX, $0x03
+	JEQ     MulAddVS
+	CMPL    AX, $0x04
+	JEQ     DotVV
+	CMPL    AX, $0x05
+	JEQ     AddMulVV
+	CMPL    AX, $0x06
+	JEQ     SubMulVV
+	CMPL    AX, $0x07
+	JEQ     AddMulSV
+	JMP     rare
+
+MulAddVS:
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD132PD  (AX), Y14, Y0
+	VFMADD132PD  32(AX), Y14, Y1
+	VFMADD132PD  64(AX), Y14, Y2
+	VFMADD132PD  96(AX), Y14, Y3
+	VFMADD132PD  128(AX), Y14, Y4
+	VFMADD132PD  160(AX), Y14, Y5
+	VFMADD132PD  192(AX), Y14, Y6
+	VFMADD132PD  224(AX), Y14, Y7
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+DotVV:
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD231PD (BX), Y0, Y8
+	VFMADD231PD 64(BX), Y2, Y8
+	VFMADD231PD 128(BX), Y4, Y8
+	VFMADD231PD 192(BX), Y6, Y8
+	VMOVUPD     Y8, (AX)
+	VMOVUPD     32(AX), Y9
+	VFMADD231PD 32(BX), Y1, Y9
+	VFMADD231PD 96(BX), Y3, Y9
+	VFMADD231PD 160(BX), Y5, Y9
+	VFMADD231PD 224(BX), Y7, Y9
+	VMOVUPD     Y9, 32(AX)
+	ADDQ        $0x0c, R8
+	MOVL        (R8), AX
+	CMPL        AX, $0x00
+	JEQ         MulV
+	CMPL        AX, $0x01
+	JEQ         StoreV
+	CMPL        AX, $0x02
+	JEQ         LoadV
+	CMPL        AX, $0x03
+	JEQ         MulAddVS
+	CMPL        AX, $0x04
+	JEQ         DotVV
+	CMPL        AX, $0x05
+	JEQ         AddMulVV
+	CMPL        AX, $0x06
+	JEQ         SubMulVV
+	CMPL        AX, $0x07
+	JEQ         AddMulSV
+	JMP         rare
+
+AddMulVV:
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD231PD (BX), Y8, Y0
+	VMOVUPD     32(AX), Y8
+	VFMADD231PD 32(BX), Y8, Y1
+	VMOVUPD     64(AX), Y8
+	VFMADD231PD 64(BX), Y8, Y2
+	VMOVUPD     96(AX), Y8
+	VFMADD231PD 96(BX), Y8, Y3
+	VMOVUPD     128(AX), Y8
+	VFMADD231PD 128(BX), Y8, Y4
+	VMOVUPD     160(AX), Y8
+	VFMADD231PD 160(BX), Y8, Y5
+	VMOVUPD     192(AX), Y8
+	VFMADD231PD 192(BX), Y8, Y6
+	VMOVUPD     224(AX), Y8
+	VFMADD231PD 224(BX), Y8, Y7
+	ADDQ        $0x0c, R8
+	MOVL        (R8), AX
+	CMPL        AX, $0x00
+	JEQ         MulV
+	CMPL        AX, $0x01
+	JEQ         StoreV
+	CMPL        AX, $0x02
+	JEQ         LoadV
+	CMPL        AX, $0x03
+	JEQ         MulAddVS
+	CMPL        AX, $0x04
+	JEQ         DotVV
+	CMPL        AX, $0x05
+	JEQ         AddMulVV
+	CMPL        AX, $0x06
+	JEQ         SubMulVV
+	CMPL        AX, $0x07
+	JEQ         AddMulSV
+	JMP         rare
+
+SubMulVV:
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VMOVUPD      (AX), Y8
+	VFNMADD231PD (BX), Y8, Y0
+	VMOVUPD      32(AX), Y8
+	VFNMADD231PD 32(BX), Y8, Y1
+	VMOVUPD      64(AX), Y8
+	VFNMADD231PD 64(BX), Y8, Y2
+	VMOVUPD      96(AX), Y8
+	VFNMADD231PD 96(BX), Y8, Y3
+	VMOVUPD      128(AX), Y8
+	VFNMADD231PD 128(BX), Y8, Y4
+	VMOVUPD      160(AX), Y8
+	VFNMADD231PD 160(BX), Y8, Y5
+	VMOVUPD      192(AX), Y8
+	VFNMADD231PD 192(BX), Y8, Y6
+	VMOVUPD      224(AX), Y8
+	VFNMADD231PD 224(BX), Y8, Y7
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+AddMulSV:
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFMADD231PD  (BX), Y15, Y0
+	VFMADD231PD  32(BX), Y15, Y1
+	VFMADD231PD  64(BX), Y15, Y2
+	VFMADD231PD  96(BX), Y15, Y3
+	VFMADD231PD  128(BX), Y15, Y4
+	VFMADD231PD  160(BX), Y15, Y5
+	VFMADD231PD  192(BX), Y15, Y6
+	VFMADD231PD  224(BX), Y15, Y7
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+// func avx512(code *[3]uint32, slots *float64, scalars *float64, columns *[]float64, from int, to int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512(SB), NOSPLIT, $0-48
+	MOVQ code+0(FP), R12
+	MOVQ slots+8(FP), SI
+	MOVQ scalars+16(FP), DI
+	MOVQ columns+24(FP), R9
+	MOVQ from+32(FP), R10
+	MOVQ to+40(FP), R11
+	MOVQ ·constants+0(SB), R13
+
+begin:
+	MOVQ R12, R8
+
+next:
+	MOVL (R8), AX
+	CMPL AX, $0x00
+	JEQ  MulV
+	CMPL AX, $0x01
+	JEQ  StoreV
+	CMPL AX, $0x02
+	JEQ  LoadV
+	CMPL AX, $0x03
+	JEQ  MulAddVS
+	CMPL AX, $0x04
+	JEQ  DotVV
+	CMPL AX, $0x05
+	JEQ  AddMulVV
+	CMPL AX, $0x06
+	JEQ  SubMulVV
+	CMPL AX, $0x07
+	JEQ  AddMulSV
+
+rare:
+	CMPL AX, $0x22
+	JGE  from34
+	CMPL AX, $0x15
+	JGE  from21
+	CMPL AX, $0x0e
+	JGE  from14
+	CMPL AX, $0x0b
+	JGE  from11
+	CMPL AX, $0x09
+	JGE  from9
+
+	// End
+	ADDQ $0x00000200, R10
+	CMPQ R10, R11
+	JLT  begin
+	VZEROUPPER
+	RET
+	ADDQ $0x0c, R8
+	JMP  next
+
+from9:
+	CMPL AX, $0x0a
+	JGE  from10
+
+	// LoadS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VMOVUPD      Z15, Z0
+	VMOVUPD      Z15, Z1
+	VMOVUPD      Z15, Z2
+	VMOVUPD      Z15, Z3
+	VMOVUPD      Z15, Z4
+	VMOVUPD      Z15, Z5
+	VMOVUPD      Z15, Z6
+	VMOVUPD      Z15, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from10:
+	// LoadC
+	MOVL       4(R8), AX
+	MOVQ       (R9)(AX*1), AX
+	ADDQ       R10, AX
+	PREFETCHT1 1024(AX)
+	PREFETCHT1 1088(AX)
+	PREFETCHT1 1152(AX)
+	PREFETCHT1 1216(AX)
+	PREFETCHT1 1280(AX)
+	PREFETCHT1 1344(AX)
+	PREFETCHT1 1408(AX)
+	PREFETCHT1 1472(AX)
+	VMOVUPD    (AX), Z0
+	VMOVUPD    64(AX), Z1
+	VMOVUPD    128(AX), Z2
+	VMOVUPD    192(AX), Z3
+	VMOVUPD    256(AX), Z4
+	VMOVUPD    320(AX), Z5
+	VMOVUPD    384(AX), Z6
+	VMOVUPD    448(AX), Z7
+	ADDQ       $0x0c, R8
+	JMP        next
+
+from11:
+	CMPL AX, $0x0c
+	JGE  from12
+
+	// StoreC
+	MOVL       4(R8), AX
+	MOVQ       (R9)(AX*1), AX
+	ADDQ       R10, AX
+	PREFETCHT1 1024(AX)
+	PREFETCHT1 1088(AX)
+	PREFETCHT1 1152(AX)
+	PREFETCHT1 1216(AX)
+	PREFETCHT1 1280(AX)
+	PREFETCHT1 1344(AX)
+	PREFETCHT1 1408(AX)
+	PREFETCHT1 1472(AX)
+	VMOVUPD    Z0, (AX)
+	VMOVUPD    Z1, 64(AX)
+	VMOVUPD    Z2, 128(AX)
+	VMOVUPD    Z3, 192(AX)
+	VMOVUPD    Z4, 256(AX)
+	VMOVUPD    Z5, 320(AX)
+	VMOVUPD    Z6, 384(AX)
+	VMOVUPD    Z7, 448(AX)
+	ADDQ       $0x0c, R8
+	JMP        next
+
+from12:
+	CMPL AX, $0x0d
+	JGE  from13
+
+	// AddV
+	MOVL   4(R8), AX
+	ADDQ   SI, AX
+	VADDPD (AX), Z0, Z0
+	VADDPD 64(AX), Z1, Z1
+	VADDPD 128(AX), Z2, Z2
+	VADDPD 192(AX), Z3, Z3
+	VADDPD 256(AX), Z4, Z4
+	VADDPD 320(AX), Z5, Z5
+	VADDPD 384(AX), Z6, Z6
+	VADDPD 448(AX), Z7, Z7
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from13:
+	// AddS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VADDPD       Z15, Z0, Z0
+	VADDPD       Z15, Z1, Z1
+	VADDPD       Z15, Z2, Z2
+	VADDPD       Z15, Z3, Z3
+	VADDPD       Z15, Z4, Z4
+	VADDPD       Z15, Z5, Z5
+	VADDPD       Z15, Z6, Z6
+	VADDPD       Z15, Z7, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from14:
+	CMPL AX, $0x11
+	JGE  from17
+	CMPL AX, $0x0f
+	JGE  from15
+
+	// SubV
+	MOVL   4(R8), AX
+	ADDQ   SI, AX
+	VSUBPD (AX), Z0, Z0
+	VSUBPD 64(AX), Z1, Z1
+	VSUBPD 128(AX), Z2, Z2
+	VSUBPD 192(AX), Z3, Z3
+	VSUBPD 256(AX), Z4, Z4
+	VSUBPD 320(AX), Z5, Z5
+	VSUBPD 384(AX), Z6, Z6
+	VSUBPD 448(AX), Z7, Z7
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from15:
+	CMPL AX, $0x10
+	JGE  from16
+
+	// SubS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VSUBPD       Z15, Z0, Z0
+	VSUBPD       Z15, Z1, Z1
+	VSUBPD       Z15, Z2, Z2
+	VSUBPD       Z15, Z3, Z3
+	VSUBPD       Z15, Z4, Z4
+	VSUBPD       Z15, Z5, Z5
+	VSUBPD       Z15, Z6, Z6
+	VSUBPD       Z15, Z7, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from16:
+	// SubFromV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Z8
+	VSUBPD  Z0, Z8, Z0
+	VMOVUPD 64(AX), Z8
+	VSUBPD  Z1, Z8, Z1
+	VMOVUPD 128(AX), Z8
+	VSUBPD  Z2, Z8, Z2
+	VMOVUPD 192(AX), Z8
+	VSUBPD  Z3, Z8, Z3
+	VMOVUPD 256(AX), Z8
+	VSUBPD  Z4, Z8, Z4
+	VMOVUPD 320(AX), Z8
+	VSUBPD  Z5, Z8, Z5
+	VMOVUPD 384(AX), Z8
+	VSUBPD  Z6, Z8, Z6
+	VMOVUPD 448(AX), Z8
+	VSUBPD  Z7, Z8, Z7
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from17:
+	CMPL AX, $0x13
+	JGE  from19
+	CMPL AX, $0x12
+	JGE  from18
+
+	// SubFromS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VSUBPD       Z0, Z15, Z0
+	VSUBPD       Z1, Z15, Z1
+	VSUBPD       Z2, Z15, Z2
+	VSUBPD       Z3, Z15, Z3
+	VSUBPD       Z4, Z15, Z4
+	VSUBPD       Z5, Z15, Z5
+	VSUBPD       Z6, Z15, Z6
+	VSUBPD       Z7, Z15, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from18:
+	// MulS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VMULPD       Z15, Z0, Z0
+	VMULPD       Z15, Z1, Z1
+	VMULPD       Z15, Z2, Z2
+	VMULPD       Z15, Z3, Z3
+	VMULPD       Z15, Z4, Z4
+	VMULPD       Z15, Z5, Z5
+	VMULPD       Z15, Z6, Z6
+	VMULPD       Z15, Z7, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from19:
+	CMPL AX, $0x14
+	JGE  from20
+
+	// DivIntoV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Z8
+	VDIVPD  Z0, Z8, Z0
+	VMOVUPD 64(AX), Z8
+	VDIVPD  Z1, Z8, Z1
+	VMOVUPD 128(AX), Z8
+	VDIVPD  Z2, Z8, Z2
+	VMOVUPD 192(AX), Z8
+	VDIVPD  Z3, Z8, Z3
+	VMOVUPD 256(AX), Z8
+	VDIVPD  Z4, Z8, Z4
+	VMOVUPD 320(AX), Z8
+	VDIVPD  Z5, Z8, Z5
+	VMOVUPD 384(AX), Z8
+	VDIVPD  Z6, Z8, Z6
+	VMOVUPD 448(AX), Z8
+	VDIVPD  Z7, Z8, Z7
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from20:
+	// DivIntoS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VDIVPD       Z0, Z15, Z0
+	VDIVPD       Z1, Z15, Z1
+	VDIVPD       Z2, Z15, Z2
+	VDIVPD       Z3, Z15, Z3
+	VDIVPD       Z4, Z15, Z4
+	VDIVPD       Z5, Z15, Z5
+	VDIVPD       Z6, Z15, Z6
+	VDIVPD       Z7, Z15, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from21:
+	CMPL AX, $0x1b
+	JGE  from27
+	CMPL AX, $0x18
+	JGE  from24
+	CMPL AX, $0x16
+	JGE  from22
+
+	// MinV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Z8
+	VMINPD  Z0, Z8, Z0
+	VMOVUPD 64(AX), Z8
+	VMINPD  Z1, Z8, Z1
+	VMOVUPD 128(AX), Z8
+	VMINPD  Z2, Z8, Z2
+	VMOVUPD 192(AX), Z8
+	VMINPD  Z3, Z8, Z3
+	VMOVUPD 256(AX), Z8
+	VMINPD  Z4, Z8, Z4
+	VMOVUPD 320(AX), Z8
+	VMINPD  Z5, Z8, Z5
+	VMOVUPD 384(AX), Z8
+	VMINPD  Z6, Z8, Z6
+	VMOVUPD 448(AX), Z8
+	VMINPD  Z7, Z8, Z7
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from22:
+	CMPL AX, $0x17
+	JGE  from23
+
+	// MinS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VMINPD       Z0, Z15, Z0
+	VMINPD       Z1, Z15, Z1
+	VMINPD       Z2, Z15, Z2
+	VMINPD       Z3, Z15, Z3
+	VMINPD       Z4, Z15, Z4
+	VMINPD       Z5, Z15, Z5
+	VMINPD       Z6, Z15, Z6
+	VMINPD       Z7, Z15, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from23:
+	// MaxV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Z8
+	VMAXPD  Z0, Z8, Z0
+	VMOVUPD 64(AX), Z8
+	VMAXPD  Z1, Z8, Z1
+	VMOVUPD 128(AX), Z8
+	VMAXPD  Z2, Z8, Z2
+	VMOVUPD 192(AX), Z8
+	VMAXPD  Z3, Z8, Z3
+	VMOVUPD 256(AX), Z8
+	VMAXPD  Z4, Z8, Z4
+	VMOVUPD 320(AX), Z8
+	VMAXPD  Z5, Z8, Z5
+	VMOVUPD 384(AX), Z8
+	VMAXPD  Z6, Z8, Z6
+	VMOVUPD 448(AX), Z8
+	VMAXPD  Z7, Z8, Z7
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from24:
+	CMPL AX, $0x19
+	JGE  from25
+
+	// MaxS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VMAXPD       Z0, Z15, Z0
+	VMAXPD       Z1, Z15, Z1
+	VMAXPD       Z2, Z15, Z2
+	VMAXPD       Z3, Z15, Z3
+	VMAXPD       Z4, Z15, Z4
+	VMAXPD       Z5, Z15, Z5
+	VMAXPD       Z6, Z15, Z6
+	VMAXPD       Z7, Z15, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from25:
+	CMPL AX, $0x1a
+	JGE  from26
+
+	// LessV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   1024(R13), Z9
+	VMOVUPD   (R13), Z10
+	VCMPPD    $0x11, (AX), Z0, K1
+	VBLENDMPD Z10, Z9, K1, Z0
+	VCMPPD    $0x11, 64(AX), Z1, K1
+	VBLENDMPD Z10, Z9, K1, Z1
+	VCMPPD    $0x11, 128(AX), Z2, K1
+	VBLENDMPD Z10, Z9, K1, Z2
+	VCMPPD    $0x11, 192(AX), Z3, K1
+	VBLENDMPD Z10, Z9, K1, Z3
+	VCMPPD    $0x11, 256(AX), Z4, K1
+	VBLENDMPD Z10, Z9, K1, Z4
+	VCMPPD    $0x11, 320(AX), Z5, K1
+	VBLENDMPD Z10, Z9, K1, Z5
+	VCMPPD    $0x11, 384(AX), Z6, K1
+	VBLENDMPD Z10, Z9, K1, Z6
+	VCMPPD    $0x11, 448(AX), Z7, K1
+	VBLENDMPD Z10, Z9, K1, Z7
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from26:
+	// LessS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VMOVUPD      1024(R13), Z9
+	VMOVUPD      (R13), Z10
+	VCMPPD       $0x11, Z15, Z0, K1
+	VBLENDMPD    Z10, Z9, K1, Z0
+	VCMPPD       $0x11, Z15, Z1, K1
+	VBLENDMPD    Z10, Z9, K1, Z1
+	VCMPPD       $0x11, Z15, Z2, K1
+	VBLENDMPD    Z10, Z9, K1, Z2
+	VCMPPD       $0x11, Z15, Z3, K1
+	VBLENDMPD    Z10, Z9, K1, Z3
+	VCMPPD       $0x11, Z15, Z4, K1
+	VBLENDMPD    Z10, Z9, K1, Z4
+	VCMPPD       $0x11, Z15, Z5, K1
+	VBLENDMPD    Z10, Z9, K1, Z5
+	VCMPPD       $0x11, Z15, Z6, K1
+	VBLENDMPD    Z10, Z9, K1, Z6
+	VCMPPD       $0x11, Z15, Z7, K1
+	VBLENDMPD    Z10, Z9, K1, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from27:
+	CMPL AX, $0x1e
+	JGE  from30
+	CMPL AX, $0x1c
+	JGE  from28
+
+	// GreaterV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   1024(R13), Z9
+	VMOVUPD   (R13), Z10
+	VCMPPD    $0x1e, (AX), Z0, K1
+	VBLENDMPD Z10, Z9, K1, Z0
+	VCMPPD    $0x1e, 64(AX), Z1, K1
+	VBLENDMPD Z10, Z9, K1, Z1
+	VCMPPD    $0x1e, 128(AX), Z2, K1
+	VBLENDMPD Z10, Z9, K1, Z2
+	VCMPPD    $0x1e, 192(AX), Z3, K1
+	VBLENDMPD Z10, Z9, K1, Z3
+	VCMPPD    $0x1e, 256(AX), Z4, K1
+	VBLENDMPD Z10, Z9, K1, Z4
+	VCMPPD    $0x1e, 320(AX), Z5, K1
+	VBLENDMPD Z10, Z9, K1, Z5
+	VCMPPD    $0x1e, 384(AX), Z6, K1
+	VBLENDMPD Z10, Z9, K1, Z6
+	VCMPPD    $0x1e, 448(AX), Z7, K1
+	VBLENDMPD Z10, Z9, K1, Z7
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from28:
+	CMPL AX, $0x1d
+	JGE  from29
+
+	// GreaterS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VMOVUPD      1024(R13), Z9
+	VMOVUPD      (R13), Z10
+	VCMPPD       $0x1e, Z15, Z0, K1
+	VBLENDMPD    Z10, Z9, K1, Z0
+	VCMPPD       $0x1e, Z15, Z1, K1
+	VBLENDMPD    Z10, Z9, K1, Z1
+	VCMPPD       $0x1e, Z15, Z2, K1
+	VBLENDMPD    Z10, Z9, K1, Z2
+	VCMPPD       $0x1e, Z15, Z3, K1
+	VBLENDMPD    Z10, Z9, K1, Z3
+	VCMPPD       $0x1e, Z15, Z4, K1
+	VBLENDMPD    Z10, Z9, K1, Z4
+	VCMPPD       $0x1e, Z15, Z5, K1
+	VBLENDMPD    Z10, Z9, K1, Z5
+	VCMPPD       $0x1e, Z15, Z6, K1
+	VBLENDMPD    Z10, Z9, K1, Z6
+	VCMPPD       $0x1e, Z15, Z7, K1
+	VBLENDMPD    Z10, Z9, K1, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from29:
+	// EqualV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   1024(R13), Z9
+	VMOVUPD   (R13), Z10
+	VCMPPD    $0x00, (AX), Z0, K1
+	VBLENDMPD Z10, Z9, K1, Z0
+	VCMPPD    $0x00, 64(AX), Z1, K1
+	VBLENDMPD Z10, Z9, K1, Z1
+	VCMPPD    $0x00, 128(AX), Z2, K1
+	VBLENDMPD Z10, Z9, K1, Z2
+	VCMPPD    $0x00, 192(AX), Z3, K1
+	VBLENDMPD Z10, Z9, K1, Z3
+	VCMPPD    $0x00, 256(AX), Z4, K1
+	VBLENDMPD Z10, Z9, K1, Z4
+	VCMPPD    $0x00, 320(AX), Z5, K1
+	VBLENDMPD Z10, Z9, K1, Z5
+	VCMPPD    $0x00, 384(AX), Z6, K1
+	VBLENDMPD Z10, Z9, K1, Z6
+	VCMPPD    $0x00, 448(AX), Z7, K1
+	VBLENDMPD Z10, Z9, K1, Z7
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from30:
+	CMPL AX, $0x20
+	JGE  from32
+	CMPL AX, $0x1f
+	JGE  from31
+
+	// EqualS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	VMOVUPD      1024(R13), Z9
+	VMOVUPD      (R13), Z10
+	VCMPPD       $0x00, Z15, Z0, K1
+	VBLENDMPD    Z10, Z9, K1, Z0
+	VCMPPD       $0x00, Z15, Z1, K1
+	VBLENDMPD    Z10, Z9, K1, Z1
+	VCMPPD       $0x00, Z15, Z2, K1
+	VBLENDMPD    Z10, Z9, K1, Z2
+	VCMPPD       $0x00, Z15, Z3, K1
+	VBLENDMPD    Z10, Z9, K1, Z3
+	VCMPPD       $0x00, Z15, Z4, K1
+	VBLENDMPD    Z10, Z9, K1, Z4
+	VCMPPD       $0x00, Z15, Z5, K1
+	VBLENDMPD    Z10, Z9, K1, Z5
+	VCMPPD       $0x00, Z15, Z6, K1
+	VBLENDMPD    Z10, Z9, K1, Z6
+	VCMPPD       $0x00, Z15, Z7, K1
+	VBLENDMPD    Z10, Z9, K1, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from31:
+	// Square
+	VMULPD Z0, Z0, Z0
+	VMULPD Z1, Z1, Z1
+	VMULPD Z2, Z2, Z2
+	VMULPD Z3, Z3, Z3
+	VMULPD Z4, Z4, Z4
+	VMULPD Z5, Z5, Z5
+	VMULPD Z6, Z6, Z6
+	VMULPD Z7, Z7, Z7
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from32:
+	CMPL AX, $0x21
+	JGE  from33
+
+	// Sqrt
+	VSQRTPD Z0, Z0
+	VSQRTPD Z1, Z1
+	VSQRTPD Z2, Z2
+	VSQRTPD Z3, Z3
+	VSQRTPD Z4, Z4
+	VSQRTPD Z5, Z5
+	VSQRTPD Z6, Z6
+	VSQRTPD Z7, Z7
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from33:
+	// Abs
+	VANDPD 128(R13), Z0, Z0
+	VANDPD 128(R13), Z1, Z1
+	VANDPD 128(R13), Z2, Z2
+	VANDPD 128(R13), Z3, Z3
+	VANDPD 128(R13), Z4, Z4
+	VANDPD 128(R13), Z5, Z5
+	VANDPD 128(R13), Z6, Z6
+	VANDPD 128(R13), Z7, Z7
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from34:
+	CMPL AX, $0x2f
+	JGE  from47
+	CMPL AX, $0x28
+	JGE  from40
+	CMPL AX, $0x25
+	JGE  from37
+	CMPL AX, $0x23
+	JGE  from35
+
+	// Round
+	VRNDSCALEPD $0x08, Z0, Z0
+	VRNDSCALEPD $0x08, Z1, Z1
+	VRNDSCALEPD $0x08, Z2, Z2
+	VRNDSCALEPD $0x08, Z3, Z3
+	VRNDSCALEPD $0x08, Z4, Z4
+	VRNDSCALEPD $0x08, Z5, Z5
+	VRNDSCALEPD $0x08, Z6, Z6
+	VRNDSCALEPD $0x08, Z7, Z7
+	ADDQ        $0x0c, R8
+	JMP         next
+
+from35:
+	CMPL AX, $0x24
+	JGE  from36
+
+	// Exp
+	VMOVUPD      448(R13), Z31
+	VMOVUPD      Z31, Z16
+	VMAXPD       Z0, Z16, Z0
+	VMOVUPD      512(R13), Z24
+	VMOVUPD      Z24, Z16
+	VMINPD       Z0, Z16, Z0
+	VMOVUPD      640(R13), Z26
+	VMOVUPD      Z26, Z8
+	VMOVUPD      576(R13), Z25
+	VFMADD231PD  Z25, Z0, Z8
+	VMOVUPD      Z31, Z17
+	VMAXPD       Z1, Z17, Z1
+	VMOVUPD      Z24, Z17
+	VMINPD       Z1, Z17, Z1
+	VMOVUPD      Z26, Z9
+	VFMADD231PD  Z25, Z1, Z9
+	VMOVUPD      Z31, Z18
+	VMAXPD       Z2, Z18, Z2
+	VMOVUPD      Z24, Z18
+	VMINPD       Z2, Z18, Z2
+	VMOVUPD      Z26, Z10
+	VFMADD231PD  Z25, Z2, Z10
+	VMOVUPD      Z31, Z19
+	VMAXPD       Z3, Z19, Z3
+	VMOVUPD      Z24, Z19
+	VMINPD       Z3, Z19, Z3
+	VMOVUPD      Z26, Z11
+	VFMADD231PD  Z25, Z3, Z11
+	VMOVUPD      Z31, Z20
+	VMAXPD       Z4, Z20, Z4
+	VMOVUPD      Z24, Z20
+	VMINPD       Z4, Z20, Z4
+	VMOVUPD      Z26, Z12
+	VFMADD231PD  Z25, Z4, Z12
+	VMOVUPD      Z31, Z21
+	VMAXPD       Z5, Z21, Z5
+	VMOVUPD      Z24, Z21
+	VMINPD       Z5, Z21, Z5
+	VMOVUPD      Z26, Z13
+	VFMADD231PD  Z25, Z5, Z13
+	VMOVUPD      Z31, Z22
+	VMAXPD       Z6, Z22, Z6
+	VMOVUPD      Z24, Z22
+	VMINPD       Z6, Z22, Z6
+	VMOVUPD      Z26, Z14
+	VFMADD231PD  Z25, Z6, Z14
+	VMOVUPD      Z31, Z23
+	VMAXPD       Z7, Z23, Z7
+	VMOVUPD      Z24, Z23
+	VMINPD       Z7, Z23, Z7
+	VMOVUPD      Z26, Z15
+	VFMADD231PD  Z25, Z7, Z15
+	VSUBPD       Z26, Z8, Z16
+	VPSLLQ       $0x34, Z8, Z8
+	VMOVUPD      320(R13), Z29
+	VFNMADD231PD Z29, Z16, Z0
+	VMOVUPD      384(R13), Z30
+	VFNMADD231PD Z30, Z16, Z0
+	VSUBPD       Z26, Z9, Z17
+	VPSLLQ       $0x34, Z9, Z9
+	VFNMADD231PD Z29, Z17, Z1
+	VFNMADD231PD Z30, Z17, Z1
+	VSUBPD       Z26, Z10, Z18
+	VPSLLQ       $0x34, Z10, Z10
+	VFNMADD231PD Z29, Z18, Z2
+	VFNMADD231PD Z30, Z18, Z2
+	VSUBPD       Z26, Z11, Z19
+	VPSLLQ       $0x34, Z11, Z11
+	VFNMADD231PD Z29, Z19, Z3
+	VFNMADD231PD Z30, Z19, Z3
+	VSUBPD       Z26, Z12, Z20
+	VPSLLQ       $0x34, Z12, Z12
+	VFNMADD231PD Z29, Z20, Z4
+	VFNMADD231PD Z30, Z20, Z4
+	VSUBPD       Z26, Z13, Z21
+	VPSLLQ       $0x34, Z13, Z13
+	VFNMADD231PD Z29, Z21, Z5
+	VFNMADD231PD Z30, Z21, Z5
+	VSUBPD       Z26, Z14, Z22
+	VPSLLQ       $0x34, Z14, Z14
+	VFNMADD231PD Z29, Z22, Z6
+	VFNMADD231PD Z30, Z22, Z6
+	VSUBPD       Z26, Z15, Z23
+	VPSLLQ       $0x34, Z15, Z15
+	VFNMADD231PD Z29, Z23, Z7
+	VFNMADD231PD Z30, Z23, Z7
+	VMOVUPD      1280(R13), Z28
+	VMOVUPD      Z28, Z16
+	VMOVUPD      Z28, Z17
+	VMOVUPD      Z28, Z18
+	VMOVUPD      Z28, Z19
+	VMOVUPD      Z28, Z20
+	VMOVUPD      Z28, Z21
+	VMOVUPD      Z28, Z22
+	VMOVUPD      Z28, Z23
+	VMOVUPD      1344(R13), Z29
+	VFMADD213PD  Z29, Z0, Z16
+	VFMADD213PD  Z29, Z1, Z17
+	VFMADD213PD  Z29, Z2, Z18
+	VFMADD213PD  Z29, Z3, Z19
+	VFMADD213PD  Z29, Z4, Z20
+	VFMADD213PD  Z29, Z5, Z21
+	VFMADD213PD  Z29, Z6, Z22
+	VFMADD213PD  Z29, Z7, Z23
+	VMOVUPD      1408(R13), Z30
+	VFMADD213PD  Z30, Z0, Z16
+	VFMADD213PD  Z30, Z1, Z17
+	VFMADD213PD  Z30, Z2, Z18
+	VFMADD213PD  Z30, Z3, Z19
+	VFMADD213PD  Z30, Z4, Z20
+	VFMADD213PD  Z30, Z5, Z21
+	VFMADD213PD  Z30, Z6, Z22
+	VFMADD213PD  Z30, Z7, Z23
+	VMOVUPD      1472(R13), Z31
+	VFMADD213PD  Z31, Z0, Z16
+	VFMADD213PD  Z31, Z1, Z17
+	VFMADD213PD  Z31, Z2, Z18
+	VFMADD213PD  Z31, Z3, Z19
+	VFMADD213PD  Z31, Z4, Z20
+	VFMADD213PD  Z31, Z5, Z21
+	VFMADD213PD  Z31, Z6, Z22
+	VFMADD213PD  Z31, Z7, Z23
+	VMOVUPD      1536(R13), Z24
+	VFMADD213PD  Z24, Z0, Z16
+	VFMADD213PD  Z24, Z1, Z17
+	VFMADD213PD  Z24, Z2, Z18
+	VFMADD213PD  Z24, Z3, Z19
+	VFMADD213PD  Z24, Z4, Z20
+	VFMADD213PD  Z24, Z5, Z21
+	VFMADD213PD  Z24, Z6, Z22
+	VFMADD213PD  Z24, Z7, Z23
+	VMOVUPD      1600(R13), Z25
+	VFMADD213PD  Z25, Z0, Z16
+	VFMADD213PD  Z25, Z1, Z17
+	VFMADD213PD  Z25, Z2, Z18
+	VFMADD213PD  Z25, Z3, Z19
+	VFMADD213PD  Z25, Z4, Z20
+	VFMADD213PD  Z25, Z5, Z21
+	VFMADD213PD  Z25, Z6, Z22
+	VFMADD213PD  Z25, Z7, Z23
+	VMOVUPD      1664(R13), Z26
+	VFMADD213PD  Z26, Z0, Z16
+	VFMADD213PD  Z26, Z1, Z17
+	VFMADD213PD  Z26, Z2, Z18
+	VFMADD213PD  Z26, Z3, Z19
+	VFMADD213PD  Z26, Z4, Z20
+	VFMADD213PD  Z26, Z5, Z21
+	VFMADD213PD  Z26, Z6, Z22
+	VFMADD213PD  Z26, Z7, Z23
+	VMOVUPD      1728(R13), Z27
+	VFMADD213PD  Z27, Z0, Z16
+	VFMADD213PD  Z27, Z1, Z17
+	VFMADD213PD  Z27, Z2, Z18
+	VFMADD213PD  Z27, Z3, Z19
+	VFMADD213PD  Z27, Z4, Z20
+	VFMADD213PD  Z27, Z5, Z21
+	VFMADD213PD  Z27, Z6, Z22
+	VFMADD213PD  Z27, Z7, Z23
+	VMOVUPD      1792(R13), Z28
+	VFMADD213PD  Z28, Z0, Z16
+	VFMADD213PD  Z28, Z1, Z17
+	VFMADD213PD  Z28, Z2, Z18
+	VFMADD213PD  Z28, Z3, Z19
+	VFMADD213PD  Z28, Z4, Z20
+	VFMADD213PD  Z28, Z5, Z21
+	VFMADD213PD  Z28, Z6, Z22
+	VFMADD213PD  Z28, Z7, Z23
+	VMOVUPD      1856(R13), Z29
+	VFMADD213PD  Z29, Z0, Z16
+	VFMADD213PD  Z29, Z1, Z17
+	VFMADD213PD  Z29, Z2, Z18
+	VFMADD213PD  Z29, Z3, Z19
+	VFMADD213PD  Z29, Z4, Z20
+	VFMADD213PD  Z29, Z5, Z21
+	VFMADD213PD  Z29, Z6, Z22
+	VFMADD213PD  Z29, Z7, Z23
+	VMOVUPD      1920(R13), Z30
+	VFMADD213PD  Z30, Z0, Z16
+	VFMADD213PD  Z30, Z1, Z17
+	VFMADD213PD  Z30, Z2, Z18
+	VFMADD213PD  Z30, Z3, Z19
+	VFMADD213PD  Z30, Z4, Z20
+	VFMADD213PD  Z30, Z5, Z21
+	VFMADD213PD  Z30, Z6, Z22
+	VFMADD213PD  Z30, Z7, Z23
+	VMOVUPD      1984(R13), Z31
+	VFMADD213PD  Z31, Z0, Z16
+	VFMADD213PD  Z31, Z1, Z17
+	VFMADD213PD  Z31, Z2, Z18
+	VFMADD213PD  Z31, Z3, Z19
+	VFMADD213PD  Z31, Z4, Z20
+	VFMADD213PD  Z31, Z5, Z21
+	VFMADD213PD  Z31, Z6, Z22
+	VFMADD213PD  Z31, Z7, Z23
+	VMULPD       Z8, Z16, Z0
+	VMULPD       Z9, Z17, Z1
+	VMULPD       Z10, Z18, Z2
+	VMULPD       Z11, Z19, Z3
+	VMULPD       Z12, Z20, Z4
+	VMULPD       Z13, Z21, Z5
+	VMULPD       Z14, Z22, Z6
+	VMULPD       Z15, Z23, Z7
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from36:
+	// Log
 	VMOVUPD     704(R13), Z27
 	VPADDQ      Z27, Z0, Z12
 	VPSRLQ      $0x34, Z12, Z8
@@ -2419,77 +2990,17 @@ TEXT ·avx512Log(SB), NOSPLIT|NOFRAME, $0
 	VMULPD      Z19, Z7, Z7
 	VFMADD231PD Z30, Z11, Z7
 	VFMADD231PD Z29, Z11, Z7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+	ADDQ        $0x0c, R8
+	JMP         next
 
-// func narrowLog()
-// Requires: AVX, AVX2, FMA3
-TEXT ·narrowLog(SB), NOSPLIT|NOFRAME, $0
-	VPADDQ      704(R13), Y0, Y9
-	VPSRLQ      $0x34, Y9, Y8
-	VORPD       832(R13), Y8, Y8
-	VSUBPD      896(R13), Y8, Y8
-	VCMPPD      $0x15, 1088(R13), Y0, Y13
-	VBLENDVPD   Y13, Y0, Y8, Y8
-	VCMPPD      $0x11, 960(R13), Y0, Y13
-	VBLENDVPD   Y13, 1152(R13), Y8, Y8
-	VCMPPD      $0x11, 1024(R13), Y0, Y13
-	VBLENDVPD   Y13, 1216(R13), Y8, Y8
-	VANDPD      192(R13), Y9, Y0
-	VPADDQ      768(R13), Y0, Y0
-	VADDPD      (R13), Y0, Y9
-	VSUBPD      (R13), Y0, Y0
-	VDIVPD      Y9, Y0, Y0
-	VMULPD      Y0, Y0, Y9
-	VMOVUPD     2048(R13), Y10
-	VFMADD213PD 2112(R13), Y9, Y10
-	VFMADD213PD 2176(R13), Y9, Y10
-	VFMADD213PD 2240(R13), Y9, Y10
-	VFMADD213PD 2304(R13), Y9, Y10
-	VFMADD213PD 2368(R13), Y9, Y10
-	VFMADD213PD 2432(R13), Y9, Y10
-	VFMADD213PD 64(R13), Y9, Y10
-	VMULPD      Y10, Y0, Y0
-	VFMADD231PD 384(R13), Y8, Y0
-	VFMADD231PD 320(R13), Y8, Y0
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+from37:
+	CMPL AX, $0x26
+	JGE  from38
 
-// func avx2MulAddVV()
-// Requires: AVX, FMA3
-TEXT ·avx2MulAddVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
+	// MulAddVV
+	MOVL        4(R8), AX
 	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Y8
-	VFMADD213PD (BX), Y8, Y0
-	VMOVUPD     32(AX), Y8
-	VFMADD213PD 32(BX), Y8, Y1
-	VMOVUPD     64(AX), Y8
-	VFMADD213PD 64(BX), Y8, Y2
-	VMOVUPD     96(AX), Y8
-	VFMADD213PD 96(BX), Y8, Y3
-	VMOVUPD     128(AX), Y8
-	VFMADD213PD 128(BX), Y8, Y4
-	VMOVUPD     160(AX), Y8
-	VFMADD213PD 160(BX), Y8, Y5
-	VMOVUPD     192(AX), Y8
-	VFMADD213PD 192(BX), Y8, Y6
-	VMOVUPD     224(AX), Y8
-	VFMADD213PD 224(BX), Y8, Y7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
-
-// func avx512MulAddVV()
-// Requires: AVX512F
-TEXT ·avx512MulAddVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
+	MOVL        8(R8), BX
 	ADDQ        SI, BX
 	VMOVUPD     (AX), Z8
 	VFMADD213PD (BX), Z8, Z0
@@ -2507,98 +3018,17 @@ TEXT ·avx512MulAddVV(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD 384(BX), Z8, Z6
 	VMOVUPD     448(AX), Z8
 	VFMADD213PD 448(BX), Z8, Z7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+	ADDQ        $0x0c, R8
+	JMP         next
 
-// func narrowMulAddVV()
-// Requires: AVX, FMA3
-TEXT ·narrowMulAddVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Y8
-	VFMADD213PD (BX), Y8, Y0
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+from38:
+	CMPL AX, $0x27
+	JGE  from39
 
-// func avx2MulAddVS()
-// Requires: AVX, FMA3
-TEXT ·avx2MulAddVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD132PD  (AX), Y14, Y0
-	VFMADD132PD  32(AX), Y14, Y1
-	VFMADD132PD  64(AX), Y14, Y2
-	VFMADD132PD  96(AX), Y14, Y3
-	VFMADD132PD  128(AX), Y14, Y4
-	VFMADD132PD  160(AX), Y14, Y5
-	VFMADD132PD  192(AX), Y14, Y6
-	VFMADD132PD  224(AX), Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512MulAddVS()
-// Requires: AVX512F
-TEXT ·avx512MulAddVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Z14
-	VFMADD132PD  (AX), Z14, Z0
-	VFMADD132PD  64(AX), Z14, Z1
-	VFMADD132PD  128(AX), Z14, Z2
-	VFMADD132PD  192(AX), Z14, Z3
-	VFMADD132PD  256(AX), Z14, Z4
-	VFMADD132PD  320(AX), Z14, Z5
-	VFMADD132PD  384(AX), Z14, Z6
-	VFMADD132PD  448(AX), Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowMulAddVS()
-// Requires: AVX, FMA3
-TEXT ·narrowMulAddVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD132PD  (AX), Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2MulAddSV()
-// Requires: AVX, FMA3
-TEXT ·avx2MulAddSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFMADD213PD  (BX), Y15, Y0
-	VFMADD213PD  32(BX), Y15, Y1
-	VFMADD213PD  64(BX), Y15, Y2
-	VFMADD213PD  96(BX), Y15, Y3
-	VFMADD213PD  128(BX), Y15, Y4
-	VFMADD213PD  160(BX), Y15, Y5
-	VFMADD213PD  192(BX), Y15, Y6
-	VFMADD213PD  224(BX), Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512MulAddSV()
-// Requires: AVX512F
-TEXT ·avx512MulAddSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// MulAddSV
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	ADDQ         SI, BX
 	VFMADD213PD  (BX), Z15, Z0
 	VFMADD213PD  64(BX), Z15, Z1
@@ -2608,47 +3038,14 @@ TEXT ·avx512MulAddSV(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD  320(BX), Z15, Z5
 	VFMADD213PD  384(BX), Z15, Z6
 	VFMADD213PD  448(BX), Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowMulAddSV()
-// Requires: AVX, FMA3
-TEXT ·narrowMulAddSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFMADD213PD  (BX), Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2MulAddSS()
-// Requires: AVX, FMA3
-TEXT ·avx2MulAddSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD132PD  Y15, Y14, Y0
-	VFMADD132PD  Y15, Y14, Y1
-	VFMADD132PD  Y15, Y14, Y2
-	VFMADD132PD  Y15, Y14, Y3
-	VFMADD132PD  Y15, Y14, Y4
-	VFMADD132PD  Y15, Y14, Y5
-	VFMADD132PD  Y15, Y14, Y6
-	VFMADD132PD  Y15, Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512MulAddSS()
-// Requires: AVX512F
-TEXT ·avx512MulAddSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from39:
+	// MulAddSS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFMADD132PD  Z15, Z14, Z0
 	VFMADD132PD  Z15, Z14, Z1
@@ -2658,55 +3055,19 @@ TEXT ·avx512MulAddSS(SB), NOSPLIT|NOFRAME, $0
 	VFMADD132PD  Z15, Z14, Z5
 	VFMADD132PD  Z15, Z14, Z6
 	VFMADD132PD  Z15, Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowMulAddSS()
-// Requires: AVX, FMA3
-TEXT ·narrowMulAddSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD132PD  Y15, Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from40:
+	CMPL AX, $0x2b
+	JGE  from43
+	CMPL AX, $0x29
+	JGE  from41
 
-// func avx2MulSubVV()
-// Requires: AVX, FMA3
-TEXT ·avx2MulSubVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
+	// MulSubVV
+	MOVL        4(R8), AX
 	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Y8
-	VFMSUB213PD (BX), Y8, Y0
-	VMOVUPD     32(AX), Y8
-	VFMSUB213PD 32(BX), Y8, Y1
-	VMOVUPD     64(AX), Y8
-	VFMSUB213PD 64(BX), Y8, Y2
-	VMOVUPD     96(AX), Y8
-	VFMSUB213PD 96(BX), Y8, Y3
-	VMOVUPD     128(AX), Y8
-	VFMSUB213PD 128(BX), Y8, Y4
-	VMOVUPD     160(AX), Y8
-	VFMSUB213PD 160(BX), Y8, Y5
-	VMOVUPD     192(AX), Y8
-	VFMSUB213PD 192(BX), Y8, Y6
-	VMOVUPD     224(AX), Y8
-	VFMSUB213PD 224(BX), Y8, Y7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
-
-// func avx512MulSubVV()
-// Requires: AVX512F
-TEXT ·avx512MulSubVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
+	MOVL        8(R8), BX
 	ADDQ        SI, BX
 	VMOVUPD     (AX), Z8
 	VFMSUB213PD (BX), Z8, Z0
@@ -2724,48 +3085,17 @@ TEXT ·avx512MulSubVV(SB), NOSPLIT|NOFRAME, $0
 	VFMSUB213PD 384(BX), Z8, Z6
 	VMOVUPD     448(AX), Z8
 	VFMSUB213PD 448(BX), Z8, Z7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+	ADDQ        $0x0c, R8
+	JMP         next
 
-// func narrowMulSubVV()
-// Requires: AVX, FMA3
-TEXT ·narrowMulSubVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Y8
-	VFMSUB213PD (BX), Y8, Y0
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+from41:
+	CMPL AX, $0x2a
+	JGE  from42
 
-// func avx2MulSubVS()
-// Requires: AVX, FMA3
-TEXT ·avx2MulSubVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// MulSubVS
+	MOVL         4(R8), AX
 	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMSUB132PD  (AX), Y14, Y0
-	VFMSUB132PD  32(AX), Y14, Y1
-	VFMSUB132PD  64(AX), Y14, Y2
-	VFMSUB132PD  96(AX), Y14, Y3
-	VFMSUB132PD  128(AX), Y14, Y4
-	VFMSUB132PD  160(AX), Y14, Y5
-	VFMSUB132PD  192(AX), Y14, Y6
-	VFMSUB132PD  224(AX), Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512MulSubVS()
-// Requires: AVX512F
-TEXT ·avx512MulSubVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFMSUB132PD  (AX), Z14, Z0
 	VFMSUB132PD  64(AX), Z14, Z1
@@ -2775,47 +3105,14 @@ TEXT ·avx512MulSubVS(SB), NOSPLIT|NOFRAME, $0
 	VFMSUB132PD  320(AX), Z14, Z5
 	VFMSUB132PD  384(AX), Z14, Z6
 	VFMSUB132PD  448(AX), Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowMulSubVS()
-// Requires: AVX, FMA3
-TEXT ·narrowMulSubVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMSUB132PD  (AX), Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2MulSubSV()
-// Requires: AVX, FMA3
-TEXT ·avx2MulSubSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFMSUB213PD  (BX), Y15, Y0
-	VFMSUB213PD  32(BX), Y15, Y1
-	VFMSUB213PD  64(BX), Y15, Y2
-	VFMSUB213PD  96(BX), Y15, Y3
-	VFMSUB213PD  128(BX), Y15, Y4
-	VFMSUB213PD  160(BX), Y15, Y5
-	VFMSUB213PD  192(BX), Y15, Y6
-	VFMSUB213PD  224(BX), Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512MulSubSV()
-// Requires: AVX512F
-TEXT ·avx512MulSubSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from42:
+	// MulSubSV
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	ADDQ         SI, BX
 	VFMSUB213PD  (BX), Z15, Z0
 	VFMSUB213PD  64(BX), Z15, Z1
@@ -2825,47 +3122,19 @@ TEXT ·avx512MulSubSV(SB), NOSPLIT|NOFRAME, $0
 	VFMSUB213PD  320(BX), Z15, Z5
 	VFMSUB213PD  384(BX), Z15, Z6
 	VFMSUB213PD  448(BX), Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowMulSubSV()
-// Requires: AVX, FMA3
-TEXT ·narrowMulSubSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFMSUB213PD  (BX), Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from43:
+	CMPL AX, $0x2d
+	JGE  from45
+	CMPL AX, $0x2c
+	JGE  from44
 
-// func avx2MulSubSS()
-// Requires: AVX, FMA3
-TEXT ·avx2MulSubSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMSUB132PD  Y15, Y14, Y0
-	VFMSUB132PD  Y15, Y14, Y1
-	VFMSUB132PD  Y15, Y14, Y2
-	VFMSUB132PD  Y15, Y14, Y3
-	VFMSUB132PD  Y15, Y14, Y4
-	VFMSUB132PD  Y15, Y14, Y5
-	VFMSUB132PD  Y15, Y14, Y6
-	VFMSUB132PD  Y15, Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512MulSubSS()
-// Requires: AVX512F
-TEXT ·avx512MulSubSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// MulSubSS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFMSUB132PD  Z15, Z14, Z0
 	VFMSUB132PD  Z15, Z14, Z1
@@ -2875,55 +3144,14 @@ TEXT ·avx512MulSubSS(SB), NOSPLIT|NOFRAME, $0
 	VFMSUB132PD  Z15, Z14, Z5
 	VFMSUB132PD  Z15, Z14, Z6
 	VFMSUB132PD  Z15, Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowMulSubSS()
-// Requires: AVX, FMA3
-TEXT ·narrowMulSubSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMSUB132PD  Y15, Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2NegMulAddVV()
-// Requires: AVX, FMA3
-TEXT ·avx2NegMulAddVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from44:
+	// NegMulAddVV
+	MOVL         4(R8), AX
 	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VMOVUPD      (AX), Y8
-	VFNMADD213PD (BX), Y8, Y0
-	VMOVUPD      32(AX), Y8
-	VFNMADD213PD 32(BX), Y8, Y1
-	VMOVUPD      64(AX), Y8
-	VFNMADD213PD 64(BX), Y8, Y2
-	VMOVUPD      96(AX), Y8
-	VFNMADD213PD 96(BX), Y8, Y3
-	VMOVUPD      128(AX), Y8
-	VFNMADD213PD 128(BX), Y8, Y4
-	VMOVUPD      160(AX), Y8
-	VFNMADD213PD 160(BX), Y8, Y5
-	VMOVUPD      192(AX), Y8
-	VFNMADD213PD 192(BX), Y8, Y6
-	VMOVUPD      224(AX), Y8
-	VFNMADD213PD 224(BX), Y8, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512NegMulAddVV()
-// Requires: AVX512F
-TEXT ·avx512NegMulAddVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	ADDQ         SI, BX
 	VMOVUPD      (AX), Z8
 	VFNMADD213PD (BX), Z8, Z0
@@ -2941,48 +3169,17 @@ TEXT ·avx512NegMulAddVV(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD213PD 384(BX), Z8, Z6
 	VMOVUPD      448(AX), Z8
 	VFNMADD213PD 448(BX), Z8, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowNegMulAddVV()
-// Requires: AVX, FMA3
-TEXT ·narrowNegMulAddVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VMOVUPD      (AX), Y8
-	VFNMADD213PD (BX), Y8, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from45:
+	CMPL AX, $0x2e
+	JGE  from46
 
-// func avx2NegMulAddVS()
-// Requires: AVX, FMA3
-TEXT ·avx2NegMulAddVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// NegMulAddVS
+	MOVL         4(R8), AX
 	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD132PD (AX), Y14, Y0
-	VFNMADD132PD 32(AX), Y14, Y1
-	VFNMADD132PD 64(AX), Y14, Y2
-	VFNMADD132PD 96(AX), Y14, Y3
-	VFNMADD132PD 128(AX), Y14, Y4
-	VFNMADD132PD 160(AX), Y14, Y5
-	VFNMADD132PD 192(AX), Y14, Y6
-	VFNMADD132PD 224(AX), Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512NegMulAddVS()
-// Requires: AVX512F
-TEXT ·avx512NegMulAddVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFNMADD132PD (AX), Z14, Z0
 	VFNMADD132PD 64(AX), Z14, Z1
@@ -2992,47 +3189,14 @@ TEXT ·avx512NegMulAddVS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD132PD 320(AX), Z14, Z5
 	VFNMADD132PD 384(AX), Z14, Z6
 	VFNMADD132PD 448(AX), Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowNegMulAddVS()
-// Requires: AVX, FMA3
-TEXT ·narrowNegMulAddVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD132PD (AX), Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2NegMulAddSV()
-// Requires: AVX, FMA3
-TEXT ·avx2NegMulAddSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFNMADD213PD (BX), Y15, Y0
-	VFNMADD213PD 32(BX), Y15, Y1
-	VFNMADD213PD 64(BX), Y15, Y2
-	VFNMADD213PD 96(BX), Y15, Y3
-	VFNMADD213PD 128(BX), Y15, Y4
-	VFNMADD213PD 160(BX), Y15, Y5
-	VFNMADD213PD 192(BX), Y15, Y6
-	VFNMADD213PD 224(BX), Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512NegMulAddSV()
-// Requires: AVX512F
-TEXT ·avx512NegMulAddSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from46:
+	// NegMulAddSV
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	ADDQ         SI, BX
 	VFNMADD213PD (BX), Z15, Z0
 	VFNMADD213PD 64(BX), Z15, Z1
@@ -3042,47 +3206,21 @@ TEXT ·avx512NegMulAddSV(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD213PD 320(BX), Z15, Z5
 	VFNMADD213PD 384(BX), Z15, Z6
 	VFNMADD213PD 448(BX), Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowNegMulAddSV()
-// Requires: AVX, FMA3
-TEXT ·narrowNegMulAddSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFNMADD213PD (BX), Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from47:
+	CMPL AX, $0x35
+	JGE  from53
+	CMPL AX, $0x32
+	JGE  from50
+	CMPL AX, $0x30
+	JGE  from48
 
-// func avx2NegMulAddSS()
-// Requires: AVX, FMA3
-TEXT ·avx2NegMulAddSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD132PD Y15, Y14, Y0
-	VFNMADD132PD Y15, Y14, Y1
-	VFNMADD132PD Y15, Y14, Y2
-	VFNMADD132PD Y15, Y14, Y3
-	VFNMADD132PD Y15, Y14, Y4
-	VFNMADD132PD Y15, Y14, Y5
-	VFNMADD132PD Y15, Y14, Y6
-	VFNMADD132PD Y15, Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512NegMulAddSS()
-// Requires: AVX512F
-TEXT ·avx512NegMulAddSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// NegMulAddSS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFNMADD132PD Z15, Z14, Z0
 	VFNMADD132PD Z15, Z14, Z1
@@ -3092,114 +3230,17 @@ TEXT ·avx512NegMulAddSS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD132PD Z15, Z14, Z5
 	VFNMADD132PD Z15, Z14, Z6
 	VFNMADD132PD Z15, Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowNegMulAddSS()
-// Requires: AVX, FMA3
-TEXT ·narrowNegMulAddSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD132PD Y15, Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from48:
+	CMPL AX, $0x31
+	JGE  from49
 
-// func avx2AddMulVV()
-// Requires: AVX, FMA3
-TEXT ·avx2AddMulVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Y8
-	VFMADD231PD (BX), Y8, Y0
-	VMOVUPD     32(AX), Y8
-	VFMADD231PD 32(BX), Y8, Y1
-	VMOVUPD     64(AX), Y8
-	VFMADD231PD 64(BX), Y8, Y2
-	VMOVUPD     96(AX), Y8
-	VFMADD231PD 96(BX), Y8, Y3
-	VMOVUPD     128(AX), Y8
-	VFMADD231PD 128(BX), Y8, Y4
-	VMOVUPD     160(AX), Y8
-	VFMADD231PD 160(BX), Y8, Y5
-	VMOVUPD     192(AX), Y8
-	VFMADD231PD 192(BX), Y8, Y6
-	VMOVUPD     224(AX), Y8
-	VFMADD231PD 224(BX), Y8, Y7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
-
-// func avx512AddMulVV()
-// Requires: AVX512F
-TEXT ·avx512AddMulVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Z8
-	VFMADD231PD (BX), Z8, Z0
-	VMOVUPD     64(AX), Z8
-	VFMADD231PD 64(BX), Z8, Z1
-	VMOVUPD     128(AX), Z8
-	VFMADD231PD 128(BX), Z8, Z2
-	VMOVUPD     192(AX), Z8
-	VFMADD231PD 192(BX), Z8, Z3
-	VMOVUPD     256(AX), Z8
-	VFMADD231PD 256(BX), Z8, Z4
-	VMOVUPD     320(AX), Z8
-	VFMADD231PD 320(BX), Z8, Z5
-	VMOVUPD     384(AX), Z8
-	VFMADD231PD 384(BX), Z8, Z6
-	VMOVUPD     448(AX), Z8
-	VFMADD231PD 448(BX), Z8, Z7
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
-
-// func narrowAddMulVV()
-// Requires: AVX, FMA3
-TEXT ·narrowAddMulVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Y8
-	VFMADD231PD (BX), Y8, Y0
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
-
-// func avx2AddMulVS()
-// Requires: AVX, FMA3
-TEXT ·avx2AddMulVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// AddMulVS
+	MOVL         4(R8), AX
 	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD231PD  (AX), Y14, Y0
-	VFMADD231PD  32(AX), Y14, Y1
-	VFMADD231PD  64(AX), Y14, Y2
-	VFMADD231PD  96(AX), Y14, Y3
-	VFMADD231PD  128(AX), Y14, Y4
-	VFMADD231PD  160(AX), Y14, Y5
-	VFMADD231PD  192(AX), Y14, Y6
-	VFMADD231PD  224(AX), Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512AddMulVS()
-// Requires: AVX512F
-TEXT ·avx512AddMulVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFMADD231PD  (AX), Z14, Z0
 	VFMADD231PD  64(AX), Z14, Z1
@@ -3209,97 +3250,14 @@ TEXT ·avx512AddMulVS(SB), NOSPLIT|NOFRAME, $0
 	VFMADD231PD  320(AX), Z14, Z5
 	VFMADD231PD  384(AX), Z14, Z6
 	VFMADD231PD  448(AX), Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowAddMulVS()
-// Requires: AVX, FMA3
-TEXT ·narrowAddMulVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD231PD  (AX), Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2AddMulSV()
-// Requires: AVX, FMA3
-TEXT ·avx2AddMulSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFMADD231PD  (BX), Y15, Y0
-	VFMADD231PD  32(BX), Y15, Y1
-	VFMADD231PD  64(BX), Y15, Y2
-	VFMADD231PD  96(BX), Y15, Y3
-	VFMADD231PD  128(BX), Y15, Y4
-	VFMADD231PD  160(BX), Y15, Y5
-	VFMADD231PD  192(BX), Y15, Y6
-	VFMADD231PD  224(BX), Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512AddMulSV()
-// Requires: AVX512F
-TEXT ·avx512AddMulSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from49:
+	// AddMulSS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFMADD231PD  (BX), Z15, Z0
-	VFMADD231PD  64(BX), Z15, Z1
-	VFMADD231PD  128(BX), Z15, Z2
-	VFMADD231PD  192(BX), Z15, Z3
-	VFMADD231PD  256(BX), Z15, Z4
-	VFMADD231PD  320(BX), Z15, Z5
-	VFMADD231PD  384(BX), Z15, Z6
-	VFMADD231PD  448(BX), Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowAddMulSV()
-// Requires: AVX, FMA3
-TEXT ·narrowAddMulSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFMADD231PD  (BX), Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2AddMulSS()
-// Requires: AVX, FMA3
-TEXT ·avx2AddMulSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD231PD  Y15, Y14, Y0
-	VFMADD231PD  Y15, Y14, Y1
-	VFMADD231PD  Y15, Y14, Y2
-	VFMADD231PD  Y15, Y14, Y3
-	VFMADD231PD  Y15, Y14, Y4
-	VFMADD231PD  Y15, Y14, Y5
-	VFMADD231PD  Y15, Y14, Y6
-	VFMADD231PD  Y15, Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512AddMulSS()
-// Requires: AVX512F
-TEXT ·avx512AddMulSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFMADD231PD  Z15, Z14, Z0
 	VFMADD231PD  Z15, Z14, Z1
@@ -3309,114 +3267,17 @@ TEXT ·avx512AddMulSS(SB), NOSPLIT|NOFRAME, $0
 	VFMADD231PD  Z15, Z14, Z5
 	VFMADD231PD  Z15, Z14, Z6
 	VFMADD231PD  Z15, Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowAddMulSS()
-// Requires: AVX, FMA3
-TEXT ·narrowAddMulSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD231PD  Y15, Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from50:
+	CMPL AX, $0x33
+	JGE  from51
 
-// func avx2SubMulVV()
-// Requires: AVX, FMA3
-TEXT ·avx2SubMulVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// SubMulVS
+	MOVL         4(R8), AX
 	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VMOVUPD      (AX), Y8
-	VFNMADD231PD (BX), Y8, Y0
-	VMOVUPD      32(AX), Y8
-	VFNMADD231PD 32(BX), Y8, Y1
-	VMOVUPD      64(AX), Y8
-	VFNMADD231PD 64(BX), Y8, Y2
-	VMOVUPD      96(AX), Y8
-	VFNMADD231PD 96(BX), Y8, Y3
-	VMOVUPD      128(AX), Y8
-	VFNMADD231PD 128(BX), Y8, Y4
-	VMOVUPD      160(AX), Y8
-	VFNMADD231PD 160(BX), Y8, Y5
-	VMOVUPD      192(AX), Y8
-	VFNMADD231PD 192(BX), Y8, Y6
-	VMOVUPD      224(AX), Y8
-	VFNMADD231PD 224(BX), Y8, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512SubMulVV()
-// Requires: AVX512F
-TEXT ·avx512SubMulVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VMOVUPD      (AX), Z8
-	VFNMADD231PD (BX), Z8, Z0
-	VMOVUPD      64(AX), Z8
-	VFNMADD231PD 64(BX), Z8, Z1
-	VMOVUPD      128(AX), Z8
-	VFNMADD231PD 128(BX), Z8, Z2
-	VMOVUPD      192(AX), Z8
-	VFNMADD231PD 192(BX), Z8, Z3
-	VMOVUPD      256(AX), Z8
-	VFNMADD231PD 256(BX), Z8, Z4
-	VMOVUPD      320(AX), Z8
-	VFNMADD231PD 320(BX), Z8, Z5
-	VMOVUPD      384(AX), Z8
-	VFNMADD231PD 384(BX), Z8, Z6
-	VMOVUPD      448(AX), Z8
-	VFNMADD231PD 448(BX), Z8, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func narrowSubMulVV()
-// Requires: AVX, FMA3
-TEXT ·narrowSubMulVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VMOVUPD      (AX), Y8
-	VFNMADD231PD (BX), Y8, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2SubMulVS()
-// Requires: AVX, FMA3
-TEXT ·avx2SubMulVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD231PD (AX), Y14, Y0
-	VFNMADD231PD 32(AX), Y14, Y1
-	VFNMADD231PD 64(AX), Y14, Y2
-	VFNMADD231PD 96(AX), Y14, Y3
-	VFNMADD231PD 128(AX), Y14, Y4
-	VFNMADD231PD 160(AX), Y14, Y5
-	VFNMADD231PD 192(AX), Y14, Y6
-	VFNMADD231PD 224(AX), Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512SubMulVS()
-// Requires: AVX512F
-TEXT ·avx512SubMulVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFNMADD231PD (AX), Z14, Z0
 	VFNMADD231PD 64(AX), Z14, Z1
@@ -3426,47 +3287,17 @@ TEXT ·avx512SubMulVS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD 320(AX), Z14, Z5
 	VFNMADD231PD 384(AX), Z14, Z6
 	VFNMADD231PD 448(AX), Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowSubMulVS()
-// Requires: AVX, FMA3
-TEXT ·narrowSubMulVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD231PD (AX), Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from51:
+	CMPL AX, $0x34
+	JGE  from52
 
-// func avx2SubMulSV()
-// Requires: AVX, FMA3
-TEXT ·avx2SubMulSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFNMADD231PD (BX), Y15, Y0
-	VFNMADD231PD 32(BX), Y15, Y1
-	VFNMADD231PD 64(BX), Y15, Y2
-	VFNMADD231PD 96(BX), Y15, Y3
-	VFNMADD231PD 128(BX), Y15, Y4
-	VFNMADD231PD 160(BX), Y15, Y5
-	VFNMADD231PD 192(BX), Y15, Y6
-	VFNMADD231PD 224(BX), Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512SubMulSV()
-// Requires: AVX512F
-TEXT ·avx512SubMulSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// SubMulSV
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	ADDQ         SI, BX
 	VFNMADD231PD (BX), Z15, Z0
 	VFNMADD231PD 64(BX), Z15, Z1
@@ -3476,47 +3307,14 @@ TEXT ·avx512SubMulSV(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD 320(BX), Z15, Z5
 	VFNMADD231PD 384(BX), Z15, Z6
 	VFNMADD231PD 448(BX), Z15, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowSubMulSV()
-// Requires: AVX, FMA3
-TEXT ·narrowSubMulSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VFNMADD231PD (BX), Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2SubMulSS()
-// Requires: AVX, FMA3
-TEXT ·avx2SubMulSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD231PD Y15, Y14, Y0
-	VFNMADD231PD Y15, Y14, Y1
-	VFNMADD231PD Y15, Y14, Y2
-	VFNMADD231PD Y15, Y14, Y3
-	VFNMADD231PD Y15, Y14, Y4
-	VFNMADD231PD Y15, Y14, Y5
-	VFNMADD231PD Y15, Y14, Y6
-	VFNMADD231PD Y15, Y14, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512SubMulSS()
-// Requires: AVX512F
-TEXT ·avx512SubMulSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from52:
+	// SubMulSS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VFNMADD231PD Z15, Z14, Z0
 	VFNMADD231PD Z15, Z14, Z1
@@ -3526,63 +3324,19 @@ TEXT ·avx512SubMulSS(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD Z15, Z14, Z5
 	VFNMADD231PD Z15, Z14, Z6
 	VFNMADD231PD Z15, Z14, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowSubMulSS()
-// Requires: AVX, FMA3
-TEXT ·narrowSubMulSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFNMADD231PD Y15, Y14, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from53:
+	CMPL AX, $0x38
+	JGE  from56
+	CMPL AX, $0x36
+	JGE  from54
 
-// func avx2SelectVV()
-// Requires: AVX
-TEXT ·avx2SelectVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
+	// SelectVV
+	MOVL      4(R8), AX
 	ADDQ      SI, AX
-	MOVL      12(R8), BX
-	ADDQ      SI, BX
-	VMOVUPD   (AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD Y13, (BX), Y8, Y0
-	VMOVUPD   32(AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y1, Y13
-	VBLENDVPD Y13, 32(BX), Y8, Y1
-	VMOVUPD   64(AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y2, Y13
-	VBLENDVPD Y13, 64(BX), Y8, Y2
-	VMOVUPD   96(AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y3, Y13
-	VBLENDVPD Y13, 96(BX), Y8, Y3
-	VMOVUPD   128(AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y4, Y13
-	VBLENDVPD Y13, 128(BX), Y8, Y4
-	VMOVUPD   160(AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y5, Y13
-	VBLENDVPD Y13, 160(BX), Y8, Y5
-	VMOVUPD   192(AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y6, Y13
-	VBLENDVPD Y13, 192(BX), Y8, Y6
-	VMOVUPD   224(AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y7, Y13
-	VBLENDVPD Y13, 224(BX), Y8, Y7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
-
-// func avx512SelectVV()
-// Requires: AVX512F
-TEXT ·avx512SelectVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	MOVL      12(R8), BX
+	MOVL      8(R8), BX
 	ADDQ      SI, BX
 	VMOVUPD   (AX), Z8
 	VCMPPD    $0x00, 1024(R13), Z0, K1
@@ -3608,65 +3362,17 @@ TEXT ·avx512SelectVV(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD   448(AX), Z8
 	VCMPPD    $0x00, 1024(R13), Z7, K1
 	VBLENDMPD 448(BX), Z8, K1, Z7
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
+	ADDQ      $0x0c, R8
+	JMP       next
 
-// func narrowSelectVV()
-// Requires: AVX
-TEXT ·narrowSelectVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL      8(R8), AX
-	ADDQ      SI, AX
-	MOVL      12(R8), BX
-	ADDQ      SI, BX
-	VMOVUPD   (AX), Y8
-	VCMPPD    $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD Y13, (BX), Y8, Y0
-	ADDQ      $0x10, R8
-	MOVQ      (R8), AX
-	JMP       AX
+from54:
+	CMPL AX, $0x37
+	JGE  from55
 
-// func avx2SelectVS()
-// Requires: AVX
-TEXT ·avx2SelectVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// SelectVS
+	MOVL         4(R8), AX
 	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VMOVUPD      (AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y0
-	VMOVUPD      32(AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y1, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y1
-	VMOVUPD      64(AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y2, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y2
-	VMOVUPD      96(AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y3, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y3
-	VMOVUPD      128(AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y4, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y4
-	VMOVUPD      160(AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y5, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y5
-	VMOVUPD      192(AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y6, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y6
-	VMOVUPD      224(AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y7, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512SelectVS()
-// Requires: AVX512F
-TEXT ·avx512SelectVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VMOVUPD      (AX), Z8
 	VCMPPD       $0x00, 1024(R13), Z0, K1
@@ -3692,57 +3398,14 @@ TEXT ·avx512SelectVS(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD      448(AX), Z8
 	VCMPPD       $0x00, 1024(R13), Z7, K1
 	VBLENDMPD    Z14, Z8, K1, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowSelectVS()
-// Requires: AVX
-TEXT ·narrowSelectVS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	ADDQ         SI, AX
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VMOVUPD      (AX), Y8
-	VCMPPD       $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD    Y13, Y14, Y8, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2SelectSV()
-// Requires: AVX
-TEXT ·avx2SelectSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VCMPPD       $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD    Y13, (BX), Y15, Y0
-	VCMPPD       $0x00, 1024(R13), Y1, Y13
-	VBLENDVPD    Y13, 32(BX), Y15, Y1
-	VCMPPD       $0x00, 1024(R13), Y2, Y13
-	VBLENDVPD    Y13, 64(BX), Y15, Y2
-	VCMPPD       $0x00, 1024(R13), Y3, Y13
-	VBLENDVPD    Y13, 96(BX), Y15, Y3
-	VCMPPD       $0x00, 1024(R13), Y4, Y13
-	VBLENDVPD    Y13, 128(BX), Y15, Y4
-	VCMPPD       $0x00, 1024(R13), Y5, Y13
-	VBLENDVPD    Y13, 160(BX), Y15, Y5
-	VCMPPD       $0x00, 1024(R13), Y6, Y13
-	VBLENDVPD    Y13, 192(BX), Y15, Y6
-	VCMPPD       $0x00, 1024(R13), Y7, Y13
-	VBLENDVPD    Y13, 224(BX), Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512SelectSV()
-// Requires: AVX512F
-TEXT ·avx512SelectSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+from55:
+	// SelectSV
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	ADDQ         SI, BX
 	VCMPPD       $0x00, 1024(R13), Z0, K1
 	VBLENDMPD    (BX), Z15, K1, Z0
@@ -3760,56 +3423,19 @@ TEXT ·avx512SelectSV(SB), NOSPLIT|NOFRAME, $0
 	VBLENDMPD    384(BX), Z15, K1, Z6
 	VCMPPD       $0x00, 1024(R13), Z7, K1
 	VBLENDMPD    448(BX), Z15, K1, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowSelectSV()
-// Requires: AVX
-TEXT ·narrowSelectSV(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	ADDQ         SI, BX
-	VCMPPD       $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD    Y13, (BX), Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+from56:
+	CMPL AX, $0x3a
+	JGE  from58
+	CMPL AX, $0x39
+	JGE  from57
 
-// func avx2SelectSS()
-// Requires: AVX
-TEXT ·avx2SelectSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VCMPPD       $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y0
-	VCMPPD       $0x00, 1024(R13), Y1, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y1
-	VCMPPD       $0x00, 1024(R13), Y2, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y2
-	VCMPPD       $0x00, 1024(R13), Y3, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y3
-	VCMPPD       $0x00, 1024(R13), Y4, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y4
-	VCMPPD       $0x00, 1024(R13), Y5, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y5
-	VCMPPD       $0x00, 1024(R13), Y6, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y6
-	VCMPPD       $0x00, 1024(R13), Y7, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx512SelectSS()
-// Requires: AVX512F
-TEXT ·avx512SelectSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
+	// SelectSS
+	MOVL         4(R8), AX
 	VBROADCASTSD (DI)(AX*1), Z15
-	MOVL         12(R8), BX
+	MOVL         8(R8), BX
 	VBROADCASTSD (DI)(BX*1), Z14
 	VCMPPD       $0x00, 1024(R13), Z0, K1
 	VBLENDMPD    Z14, Z15, K1, Z0
@@ -3827,48 +3453,12 @@ TEXT ·avx512SelectSS(SB), NOSPLIT|NOFRAME, $0
 	VBLENDMPD    Z14, Z15, K1, Z6
 	VCMPPD       $0x00, 1024(R13), Z7, K1
 	VBLENDMPD    Z14, Z15, K1, Z7
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
+	ADDQ         $0x0c, R8
+	JMP          next
 
-// func narrowSelectSS()
-// Requires: AVX
-TEXT ·narrowSelectSS(SB), NOSPLIT|NOFRAME, $0
-	MOVL         8(R8), AX
-	VBROADCASTSD (DI)(AX*1), Y15
-	MOVL         12(R8), BX
-	VBROADCASTSD (DI)(BX*1), Y14
-	VCMPPD       $0x00, 1024(R13), Y0, Y13
-	VBLENDVPD    Y13, Y14, Y15, Y0
-	ADDQ         $0x10, R8
-	MOVQ         (R8), AX
-	JMP          AX
-
-// func avx2TotalV()
-// Requires: AVX
-TEXT ·avx2TotalV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD (AX), Y8
-	VADDPD  Y0, Y8, Y8
-	VADDPD  Y2, Y8, Y8
-	VADDPD  Y4, Y8, Y8
-	VADDPD  Y6, Y8, Y8
-	VMOVUPD Y8, (AX)
-	VMOVUPD 32(AX), Y9
-	VADDPD  Y1, Y9, Y9
-	VADDPD  Y3, Y9, Y9
-	VADDPD  Y5, Y9, Y9
-	VADDPD  Y7, Y9, Y9
-	VMOVUPD Y9, 32(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx512TotalV()
-// Requires: AVX512F
-TEXT ·avx512TotalV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+from57:
+	// TotalV
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
 	VMOVUPD (AX), Z8
 	VADDPD  Z0, Z8, Z8
@@ -3882,152 +3472,15 @@ TEXT ·avx512TotalV(SB), NOSPLIT|NOFRAME, $0
 	VADDPD  Z6, Z9, Z9
 	VADDPD  Z7, Z9, Z9
 	VMOVUPD Z9, 256(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func avx2DotVV()
-// Requires: AVX, FMA3
-TEXT ·avx2DotVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Y8
-	VFMADD231PD (BX), Y0, Y8
-	VFMADD231PD 64(BX), Y2, Y8
-	VFMADD231PD 128(BX), Y4, Y8
-	VFMADD231PD 192(BX), Y6, Y8
-	VMOVUPD     Y8, (AX)
-	VMOVUPD     32(AX), Y9
-	VFMADD231PD 32(BX), Y1, Y9
-	VFMADD231PD 96(BX), Y3, Y9
-	VFMADD231PD 160(BX), Y5, Y9
-	VFMADD231PD 224(BX), Y7, Y9
-	VMOVUPD     Y9, 32(AX)
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
+from58:
+	CMPL AX, $0x3b
+	JGE  from59
 
-// func avx512DotVV()
-// Requires: AVX512F
-TEXT ·avx512DotVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL        8(R8), AX
-	ADDQ        SI, AX
-	MOVL        12(R8), BX
-	ADDQ        SI, BX
-	VMOVUPD     (AX), Z8
-	VFMADD231PD (BX), Z0, Z8
-	VFMADD231PD 64(BX), Z1, Z8
-	VFMADD231PD 128(BX), Z2, Z8
-	VFMADD231PD 192(BX), Z3, Z8
-	VMOVUPD     Z8, (AX)
-	VMOVUPD     256(AX), Z9
-	VFMADD231PD 256(BX), Z4, Z9
-	VFMADD231PD 320(BX), Z5, Z9
-	VFMADD231PD 384(BX), Z6, Z9
-	VFMADD231PD 448(BX), Z7, Z9
-	VMOVUPD     Z9, 256(AX)
-	ADDQ        $0x10, R8
-	MOVQ        (R8), AX
-	JMP         AX
-
-// func avx2LogTotalV()
-// Requires: AVX, AVX2
-TEXT ·avx2LogTotalV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	VMOVUPD 192(R13), Y12
-	VMOVUPD (R13), Y13
-	VMOVUPD 256(R13), Y14
-	VMOVUPD (AX), Y8
-	VMOVUPD 64(AX), Y9
-	VMOVUPD 128(AX), Y10
-	VPSRLQ  $0x34, Y0, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y0, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y2, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y2, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y4, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y4, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y6, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y6, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y8, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y8, Y8
-	VORPD   Y13, Y8, Y8
-	VMOVUPD Y8, (AX)
-	VMOVUPD Y9, 64(AX)
-	VMOVUPD Y10, 128(AX)
-	VMOVUPD 32(AX), Y8
-	VMOVUPD 96(AX), Y9
-	VMOVUPD 160(AX), Y10
-	VPSRLQ  $0x34, Y1, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y1, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y3, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y3, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y5, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y5, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y7, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y7, Y11
-	VORPD   Y13, Y11, Y11
-	VMULPD  Y11, Y8, Y8
-	VPSRLQ  $0x34, Y8, Y11
-	VPSUBQ  Y14, Y11, Y11
-	VPADDQ  Y11, Y9, Y9
-	VPMAXUD Y11, Y10, Y10
-	VANDPD  Y12, Y8, Y8
-	VORPD   Y13, Y8, Y8
-	VMOVUPD Y8, 32(AX)
-	VMOVUPD Y9, 96(AX)
-	VMOVUPD Y10, 160(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx512LogTotalV()
-// Requires: AVX512DQ, AVX512F
-TEXT ·avx512LogTotalV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+	// LogTotalV
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
 	VMOVUPD 192(R13), Z12
 	VMOVUPD (R13), Z13
@@ -4112,51 +3565,14 @@ TEXT ·avx512LogTotalV(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z8, 256(AX)
 	VMOVUPD Z9, 320(AX)
 	VMOVUPD Z10, 384(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func avx2GatherVV()
-// Requires: AVX
-TEXT ·avx2GatherVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+from59:
+	// GatherVV
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
-	MOVL    12(R8), BX
-	ADDQ    SI, BX
-	VMULPD  (BX), Y0, Y8
-	VADDPD  (AX), Y8, Y8
-	VMOVUPD Y8, (AX)
-	VMULPD  32(BX), Y1, Y8
-	VADDPD  32(AX), Y8, Y8
-	VMOVUPD Y8, 32(AX)
-	VMULPD  64(BX), Y2, Y8
-	VADDPD  64(AX), Y8, Y8
-	VMOVUPD Y8, 64(AX)
-	VMULPD  96(BX), Y3, Y8
-	VADDPD  96(AX), Y8, Y8
-	VMOVUPD Y8, 96(AX)
-	VMULPD  128(BX), Y4, Y8
-	VADDPD  128(AX), Y8, Y8
-	VMOVUPD Y8, 128(AX)
-	VMULPD  160(BX), Y5, Y8
-	VADDPD  160(AX), Y8, Y8
-	VMOVUPD Y8, 160(AX)
-	VMULPD  192(BX), Y6, Y8
-	VADDPD  192(AX), Y8, Y8
-	VMOVUPD Y8, 192(AX)
-	VMULPD  224(BX), Y7, Y8
-	VADDPD  224(AX), Y8, Y8
-	VMOVUPD Y8, 224(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
-
-// func avx512GatherVV()
-// Requires: AVX512F
-TEXT ·avx512GatherVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
-	ADDQ    SI, AX
-	MOVL    12(R8), BX
+	MOVL    8(R8), BX
 	ADDQ    SI, BX
 	VMULPD  (BX), Z0, Z8
 	VADDPD  (AX), Z8, Z8
@@ -4182,26 +3598,290 @@ TEXT ·avx512GatherVV(SB), NOSPLIT|NOFRAME, $0
 	VMULPD  448(BX), Z7, Z8
 	VADDPD  448(AX), Z8, Z8
 	VMOVUPD Z8, 448(AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	ADDQ    $0x0c, R8
+	JMP     next
 
-// func narrowGatherVV()
-// Requires: AVX
-TEXT ·narrowGatherVV(SB), NOSPLIT|NOFRAME, $0
-	MOVL    8(R8), AX
+MulV:
+	MOVL   4(R8), AX
+	ADDQ   SI, AX
+	VMULPD (AX), Z0, Z0
+	VMULPD 64(AX), Z1, Z1
+	VMULPD 128(AX), Z2, Z2
+	VMULPD 192(AX), Z3, Z3
+	VMULPD 256(AX), Z4, Z4
+	VMULPD 320(AX), Z5, Z5
+	VMULPD 384(AX), Z6, Z6
+	VMULPD 448(AX), Z7, Z7
+	ADDQ   $0x0c, R8
+	MOVL   (R8), AX
+	CMPL   AX, $0x00
+	JEQ    MulV
+	CMPL   AX, $0x01
+	JEQ    StoreV
+	CMPL   AX, $0x02
+	JEQ    LoadV
+	CMPL   AX, $0x03
+	JEQ    MulAddVS
+	CMPL   AX, $0x04
+	JEQ    DotVV
+	CMPL   AX, $0x05
+	JEQ    AddMulVV
+	CMPL   AX, $0x06
+	JEQ    SubMulVV
+	CMPL   AX, $0x07
+	JEQ    AddMulSV
+	JMP    rare
+
+StoreV:
+	MOVL    4(R8), AX
 	ADDQ    SI, AX
-	MOVL    12(R8), BX
-	ADDQ    SI, BX
-	VMULPD  (BX), Y0, Y8
-	VADDPD  (AX), Y8, Y8
-	VMOVUPD Y8, (AX)
-	ADDQ    $0x10, R8
-	MOVQ    (R8), AX
-	JMP     AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	ADDQ    $0x0c, R8
+	MOVL    (R8), AX
+	CMPL    AX, $0x00
+	JEQ     MulV
+	CMPL    AX, $0x01
+	JEQ     StoreV
+	CMPL    AX, $0x02
+	JEQ     LoadV
+	CMPL    AX, $0x03
+	JEQ     MulAddVS
+	CMPL    AX, $0x04
+	JEQ     DotVV
+	CMPL    AX, $0x05
+	JEQ     AddMulVV
+	CMPL    AX, $0x06
+	JEQ     SubMulVV
+	CMPL    AX, $0x07
+	JEQ     AddMulSV
+	JMP     rare
 
-// func enter(code *byte, slots *byte, scalars *float64, columns *[]float64, from int, to int)
-TEXT ·enter(SB), NOSPLIT|NOFRAME, $0-48
+LoadV:
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	VMOVUPD 256(AX), Z4
+	VMOVUPD 320(AX), Z5
+	VMOVUPD 384(AX), Z6
+	VMOVUPD 448(AX), Z7
+	ADDQ    $0x0c, R8
+	MOVL    (R8), AX
+	CMPL    AX, $0x00
+	JEQ     MulV
+	CMPL    AX, $0x01
+	JEQ     StoreV
+	CMPL    AX, $0x02
+	JEQ     LoadV
+	CMPL    AX, $0x03
+	JEQ     MulAddVS
+	CMPL    AX, $0x04
+	JEQ     DotVV
+	CMPL    AX, $0x05
+	JEQ     AddMulVV
+	CMPL    AX, $0x06
+	JEQ     SubMulVV
+	CMPL    AX, $0x07
+	JEQ     AddMulSV
+	JMP     rare
+
+MulAddVS:
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Z14
+	VFMADD132PD  (AX), Z14, Z0
+	VFMADD132PD  64(AX), Z14, Z1
+	VFMADD132PD  128(AX), Z14, Z2
+	VFMADD132PD  192(AX), Z14, Z3
+	VFMADD132PD  256(AX), Z14, Z4
+	VFMADD132PD  320(AX), Z14, Z5
+	VFMADD132PD  384(AX), Z14, Z6
+	VFMADD132PD  448(AX), Z14, Z7
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+DotVV:
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Z8
+	VFMADD231PD (BX), Z0, Z8
+	VFMADD231PD 64(BX), Z1, Z8
+	VFMADD231PD 128(BX), Z2, Z8
+	VFMADD231PD 192(BX), Z3, Z8
+	VMOVUPD     Z8, (AX)
+	VMOVUPD     256(AX), Z9
+	VFMADD231PD 256(BX), Z4, Z9
+	VFMADD231PD 320(BX), Z5, Z9
+	VFMADD231PD 384(BX), Z6, Z9
+	VFMADD231PD 448(BX), Z7, Z9
+	VMOVUPD     Z9, 256(AX)
+	ADDQ        $0x0c, R8
+	MOVL        (R8), AX
+	CMPL        AX, $0x00
+	JEQ         MulV
+	CMPL        AX, $0x01
+	JEQ         StoreV
+	CMPL        AX, $0x02
+	JEQ         LoadV
+	CMPL        AX, $0x03
+	JEQ         MulAddVS
+	CMPL        AX, $0x04
+	JEQ         DotVV
+	CMPL        AX, $0x05
+	JEQ         AddMulVV
+	CMPL        AX, $0x06
+	JEQ         SubMulVV
+	CMPL        AX, $0x07
+	JEQ         AddMulSV
+	JMP         rare
+
+AddMulVV:
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Z8
+	VFMADD231PD (BX), Z8, Z0
+	VMOVUPD     64(AX), Z8
+	VFMADD231PD 64(BX), Z8, Z1
+	VMOVUPD     128(AX), Z8
+	VFMADD231PD 128(BX), Z8, Z2
+	VMOVUPD     192(AX), Z8
+	VFMADD231PD 192(BX), Z8, Z3
+	VMOVUPD     256(AX), Z8
+	VFMADD231PD 256(BX), Z8, Z4
+	VMOVUPD     320(AX), Z8
+	VFMADD231PD 320(BX), Z8, Z5
+	VMOVUPD     384(AX), Z8
+	VFMADD231PD 384(BX), Z8, Z6
+	VMOVUPD     448(AX), Z8
+	VFMADD231PD 448(BX), Z8, Z7
+	ADDQ        $0x0c, R8
+	MOVL        (R8), AX
+	CMPL        AX, $0x00
+	JEQ         MulV
+	CMPL        AX, $0x01
+	JEQ         StoreV
+	CMPL        AX, $0x02
+	JEQ         LoadV
+	CMPL        AX, $0x03
+	JEQ         MulAddVS
+	CMPL        AX, $0x04
+	JEQ         DotVV
+	CMPL        AX, $0x05
+	JEQ         AddMulVV
+	CMPL        AX, $0x06
+	JEQ         SubMulVV
+	CMPL        AX, $0x07
+	JEQ         AddMulSV
+	JMP         rare
+
+SubMulVV:
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VMOVUPD      (AX), Z8
+	VFNMADD231PD (BX), Z8, Z0
+	VMOVUPD      64(AX), Z8
+	VFNMADD231PD 64(BX), Z8, Z1
+	VMOVUPD      128(AX), Z8
+	VFNMADD231PD 128(BX), Z8, Z2
+	VMOVUPD      192(AX), Z8
+	VFNMADD231PD 192(BX), Z8, Z3
+	VMOVUPD      256(AX), Z8
+	VFNMADD231PD 256(BX), Z8, Z4
+	VMOVUPD      320(AX), Z8
+	VFNMADD231PD 320(BX), Z8, Z5
+	VMOVUPD      384(AX), Z8
+	VFNMADD231PD 384(BX), Z8, Z6
+	VMOVUPD      448(AX), Z8
+	VFNMADD231PD 448(BX), Z8, Z7
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+AddMulSV:
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Z15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFMADD231PD  (BX), Z15, Z0
+	VFMADD231PD  64(BX), Z15, Z1
+	VFMADD231PD  128(BX), Z15, Z2
+	VFMADD231PD  192(BX), Z15, Z3
+	VFMADD231PD  256(BX), Z15, Z4
+	VFMADD231PD  320(BX), Z15, Z5
+	VFMADD231PD  384(BX), Z15, Z6
+	VFMADD231PD  448(BX), Z15, Z7
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+// func narrow(code *[3]uint32, slots *float64, scalars *float64, columns *[]float64, from int, to int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·narrow(SB), NOSPLIT, $0-48
 	MOVQ code+0(FP), R12
 	MOVQ slots+8(FP), SI
 	MOVQ scalars+16(FP), DI
@@ -4209,9 +3889,1000 @@ TEXT ·enter(SB), NOSPLIT|NOFRAME, $0-48
 	MOVQ from+32(FP), R10
 	MOVQ to+40(FP), R11
 	MOVQ ·constants+0(SB), R13
+
+begin:
 	MOVQ R12, R8
-	MOVQ (R8), AX
-	JMP  AX
+
+next:
+	MOVL (R8), AX
+	CMPL AX, $0x00
+	JEQ  MulV
+	CMPL AX, $0x01
+	JEQ  StoreV
+	CMPL AX, $0x02
+	JEQ  LoadV
+	CMPL AX, $0x03
+	JEQ  MulAddVS
+	CMPL AX, $0x04
+	JEQ  DotVV
+	CMPL AX, $0x05
+	JEQ  AddMulVV
+	CMPL AX, $0x06
+	JEQ  SubMulVV
+	CMPL AX, $0x07
+	JEQ  AddMulSV
+
+rare:
+	CMPL AX, $0x22
+	JGE  from34
+	CMPL AX, $0x15
+	JGE  from21
+	CMPL AX, $0x0e
+	JGE  from14
+	CMPL AX, $0x0b
+	JGE  from11
+	CMPL AX, $0x09
+	JGE  from9
+
+	// End
+	CMPQ R10, R11
+	JLT  begin
+	VZEROUPPER
+	RET
+	ADDQ $0x0c, R8
+	JMP  next
+
+from9:
+	CMPL AX, $0x0a
+	JGE  from10
+
+	// LoadS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from10:
+	// LoadC
+	MOVL    4(R8), AX
+	MOVQ    (R9)(AX*1), AX
+	ADDQ    R10, AX
+	VMOVUPD (AX), Y0
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from11:
+	CMPL AX, $0x0c
+	JGE  from12
+
+	// StoreC
+	MOVL    4(R8), AX
+	MOVQ    (R9)(AX*1), AX
+	ADDQ    R10, AX
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from12:
+	CMPL AX, $0x0d
+	JGE  from13
+
+	// AddV
+	MOVL   4(R8), AX
+	ADDQ   SI, AX
+	VADDPD (AX), Y0, Y0
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from13:
+	// AddS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VADDPD       Y15, Y0, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from14:
+	CMPL AX, $0x11
+	JGE  from17
+	CMPL AX, $0x0f
+	JGE  from15
+
+	// SubV
+	MOVL   4(R8), AX
+	ADDQ   SI, AX
+	VSUBPD (AX), Y0, Y0
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from15:
+	CMPL AX, $0x10
+	JGE  from16
+
+	// SubS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VSUBPD       Y15, Y0, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from16:
+	// SubFromV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VSUBPD  Y0, Y8, Y0
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from17:
+	CMPL AX, $0x13
+	JGE  from19
+	CMPL AX, $0x12
+	JGE  from18
+
+	// SubFromS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VSUBPD       Y0, Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from18:
+	// MulS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMULPD       Y15, Y0, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from19:
+	CMPL AX, $0x14
+	JGE  from20
+
+	// DivIntoV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VDIVPD  Y0, Y8, Y0
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from20:
+	// DivIntoS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VDIVPD       Y0, Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from21:
+	CMPL AX, $0x1b
+	JGE  from27
+	CMPL AX, $0x18
+	JGE  from24
+	CMPL AX, $0x16
+	JGE  from22
+
+	// MinV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VMINPD  Y0, Y8, Y0
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from22:
+	CMPL AX, $0x17
+	JGE  from23
+
+	// MinS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMINPD       Y0, Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from23:
+	// MaxV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VMAXPD  Y0, Y8, Y0
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from24:
+	CMPL AX, $0x19
+	JGE  from25
+
+	// MaxS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMAXPD       Y0, Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from25:
+	CMPL AX, $0x1a
+	JGE  from26
+
+	// LessV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   1024(R13), Y9
+	VMOVUPD   (R13), Y10
+	VCMPPD    $0x11, (AX), Y0, Y13
+	VBLENDVPD Y13, Y10, Y9, Y0
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from26:
+	// LessS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      1024(R13), Y9
+	VMOVUPD      (R13), Y10
+	VCMPPD       $0x11, Y15, Y0, Y13
+	VBLENDVPD    Y13, Y10, Y9, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from27:
+	CMPL AX, $0x1e
+	JGE  from30
+	CMPL AX, $0x1c
+	JGE  from28
+
+	// GreaterV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   1024(R13), Y9
+	VMOVUPD   (R13), Y10
+	VCMPPD    $0x1e, (AX), Y0, Y13
+	VBLENDVPD Y13, Y10, Y9, Y0
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from28:
+	CMPL AX, $0x1d
+	JGE  from29
+
+	// GreaterS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      1024(R13), Y9
+	VMOVUPD      (R13), Y10
+	VCMPPD       $0x1e, Y15, Y0, Y13
+	VBLENDVPD    Y13, Y10, Y9, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from29:
+	// EqualV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	VMOVUPD   1024(R13), Y9
+	VMOVUPD   (R13), Y10
+	VCMPPD    $0x00, (AX), Y0, Y13
+	VBLENDVPD Y13, Y10, Y9, Y0
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from30:
+	CMPL AX, $0x20
+	JGE  from32
+	CMPL AX, $0x1f
+	JGE  from31
+
+	// EqualS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	VMOVUPD      1024(R13), Y9
+	VMOVUPD      (R13), Y10
+	VCMPPD       $0x00, Y15, Y0, Y13
+	VBLENDVPD    Y13, Y10, Y9, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from31:
+	// Square
+	VMULPD Y0, Y0, Y0
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from32:
+	CMPL AX, $0x21
+	JGE  from33
+
+	// Sqrt
+	VSQRTPD Y0, Y0
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from33:
+	// Abs
+	VANDPD 128(R13), Y0, Y0
+	ADDQ   $0x0c, R8
+	JMP    next
+
+from34:
+	CMPL AX, $0x2f
+	JGE  from47
+	CMPL AX, $0x28
+	JGE  from40
+	CMPL AX, $0x25
+	JGE  from37
+	CMPL AX, $0x23
+	JGE  from35
+
+	// Round
+	VROUNDPD $0x08, Y0, Y0
+	ADDQ     $0x0c, R8
+	JMP      next
+
+from35:
+	CMPL AX, $0x24
+	JGE  from36
+
+	// Exp
+	VMOVUPD      448(R13), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMOVUPD      512(R13), Y9
+	VMINPD       Y0, Y9, Y0
+	VMOVUPD      640(R13), Y8
+	VFMADD231PD  576(R13), Y0, Y8
+	VSUBPD       640(R13), Y8, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VFNMADD231PD 320(R13), Y9, Y0
+	VFNMADD231PD 384(R13), Y9, Y0
+	VMOVUPD      1280(R13), Y9
+	VFMADD213PD  1344(R13), Y0, Y9
+	VFMADD213PD  1408(R13), Y0, Y9
+	VFMADD213PD  1472(R13), Y0, Y9
+	VFMADD213PD  1536(R13), Y0, Y9
+	VFMADD213PD  1600(R13), Y0, Y9
+	VFMADD213PD  1664(R13), Y0, Y9
+	VFMADD213PD  1728(R13), Y0, Y9
+	VFMADD213PD  1792(R13), Y0, Y9
+	VFMADD213PD  1856(R13), Y0, Y9
+	VFMADD213PD  1920(R13), Y0, Y9
+	VFMADD213PD  1984(R13), Y0, Y9
+	VMULPD       Y8, Y9, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from36:
+	// Log
+	VPADDQ      704(R13), Y0, Y9
+	VPSRLQ      $0x34, Y9, Y8
+	VORPD       832(R13), Y8, Y8
+	VSUBPD      896(R13), Y8, Y8
+	VCMPPD      $0x15, 1088(R13), Y0, Y13
+	VBLENDVPD   Y13, Y0, Y8, Y8
+	VCMPPD      $0x11, 960(R13), Y0, Y13
+	VBLENDVPD   Y13, 1152(R13), Y8, Y8
+	VCMPPD      $0x11, 1024(R13), Y0, Y13
+	VBLENDVPD   Y13, 1216(R13), Y8, Y8
+	VANDPD      192(R13), Y9, Y0
+	VPADDQ      768(R13), Y0, Y0
+	VADDPD      (R13), Y0, Y9
+	VSUBPD      (R13), Y0, Y0
+	VDIVPD      Y9, Y0, Y0
+	VMULPD      Y0, Y0, Y9
+	VMOVUPD     2048(R13), Y10
+	VFMADD213PD 2112(R13), Y9, Y10
+	VFMADD213PD 2176(R13), Y9, Y10
+	VFMADD213PD 2240(R13), Y9, Y10
+	VFMADD213PD 2304(R13), Y9, Y10
+	VFMADD213PD 2368(R13), Y9, Y10
+	VFMADD213PD 2432(R13), Y9, Y10
+	VFMADD213PD 64(R13), Y9, Y10
+	VMULPD      Y10, Y0, Y0
+	VFMADD231PD 384(R13), Y8, Y0
+	VFMADD231PD 320(R13), Y8, Y0
+	ADDQ        $0x0c, R8
+	JMP         next
+
+from37:
+	CMPL AX, $0x26
+	JGE  from38
+
+	// MulAddVV
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD213PD (BX), Y8, Y0
+	ADDQ        $0x0c, R8
+	JMP         next
+
+from38:
+	CMPL AX, $0x27
+	JGE  from39
+
+	// MulAddSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFMADD213PD  (BX), Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from39:
+	// MulAddSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD132PD  Y15, Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from40:
+	CMPL AX, $0x2b
+	JGE  from43
+	CMPL AX, $0x29
+	JGE  from41
+
+	// MulSubVV
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMSUB213PD (BX), Y8, Y0
+	ADDQ        $0x0c, R8
+	JMP         next
+
+from41:
+	CMPL AX, $0x2a
+	JGE  from42
+
+	// MulSubVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMSUB132PD  (AX), Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from42:
+	// MulSubSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFMSUB213PD  (BX), Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from43:
+	CMPL AX, $0x2d
+	JGE  from45
+	CMPL AX, $0x2c
+	JGE  from44
+
+	// MulSubSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMSUB132PD  Y15, Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from44:
+	// NegMulAddVV
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VMOVUPD      (AX), Y8
+	VFNMADD213PD (BX), Y8, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from45:
+	CMPL AX, $0x2e
+	JGE  from46
+
+	// NegMulAddVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD132PD (AX), Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from46:
+	// NegMulAddSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFNMADD213PD (BX), Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from47:
+	CMPL AX, $0x35
+	JGE  from53
+	CMPL AX, $0x32
+	JGE  from50
+	CMPL AX, $0x30
+	JGE  from48
+
+	// NegMulAddSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD132PD Y15, Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from48:
+	CMPL AX, $0x31
+	JGE  from49
+
+	// AddMulVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD231PD  (AX), Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from49:
+	// AddMulSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD231PD  Y15, Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from50:
+	CMPL AX, $0x33
+	JGE  from51
+
+	// SubMulVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD231PD (AX), Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from51:
+	CMPL AX, $0x34
+	JGE  from52
+
+	// SubMulSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFNMADD231PD (BX), Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from52:
+	// SubMulSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFNMADD231PD Y15, Y14, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from53:
+	CMPL AX, $0x38
+	JGE  from56
+	CMPL AX, $0x36
+	JGE  from54
+
+	// SelectVV
+	MOVL      4(R8), AX
+	ADDQ      SI, AX
+	MOVL      8(R8), BX
+	ADDQ      SI, BX
+	VMOVUPD   (AX), Y8
+	VCMPPD    $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD Y13, (BX), Y8, Y0
+	ADDQ      $0x0c, R8
+	JMP       next
+
+from54:
+	CMPL AX, $0x37
+	JGE  from55
+
+	// SelectVS
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VMOVUPD      (AX), Y8
+	VCMPPD       $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD    Y13, Y14, Y8, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from55:
+	// SelectSV
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VCMPPD       $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD    Y13, (BX), Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from56:
+	CMPL AX, $0x3a
+	JGE  from58
+	CMPL AX, $0x39
+	JGE  from57
+
+	// SelectSS
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VCMPPD       $0x00, 1024(R13), Y0, Y13
+	VBLENDVPD    Y13, Y14, Y15, Y0
+	ADDQ         $0x0c, R8
+	JMP          next
+
+from57:
+	// TotalV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y8
+	VADDPD  Y0, Y8, Y8
+	VADDPD  Y2, Y8, Y8
+	VADDPD  Y4, Y8, Y8
+	VADDPD  Y6, Y8, Y8
+	VMOVUPD Y8, (AX)
+	VMOVUPD 32(AX), Y9
+	VADDPD  Y1, Y9, Y9
+	VADDPD  Y3, Y9, Y9
+	VADDPD  Y5, Y9, Y9
+	VADDPD  Y7, Y9, Y9
+	VMOVUPD Y9, 32(AX)
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from58:
+	CMPL AX, $0x3b
+	JGE  from59
+
+	// LogTotalV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD 192(R13), Y12
+	VMOVUPD (R13), Y13
+	VMOVUPD 256(R13), Y14
+	VMOVUPD (AX), Y8
+	VMOVUPD 64(AX), Y9
+	VMOVUPD 128(AX), Y10
+	VPSRLQ  $0x34, Y0, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y0, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y2, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y2, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y4, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y4, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y6, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y6, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y8, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y8, Y8
+	VORPD   Y13, Y8, Y8
+	VMOVUPD Y8, (AX)
+	VMOVUPD Y9, 64(AX)
+	VMOVUPD Y10, 128(AX)
+	VMOVUPD 32(AX), Y8
+	VMOVUPD 96(AX), Y9
+	VMOVUPD 160(AX), Y10
+	VPSRLQ  $0x34, Y1, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y1, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y3, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y3, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y5, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y5, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y7, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y7, Y11
+	VORPD   Y13, Y11, Y11
+	VMULPD  Y11, Y8, Y8
+	VPSRLQ  $0x34, Y8, Y11
+	VPSUBQ  Y14, Y11, Y11
+	VPADDQ  Y11, Y9, Y9
+	VPMAXUD Y11, Y10, Y10
+	VANDPD  Y12, Y8, Y8
+	VORPD   Y13, Y8, Y8
+	VMOVUPD Y8, 32(AX)
+	VMOVUPD Y9, 96(AX)
+	VMOVUPD Y10, 160(AX)
+	ADDQ    $0x0c, R8
+	JMP     next
+
+from59:
+	// GatherVV
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	MOVL    8(R8), BX
+	ADDQ    SI, BX
+	VMULPD  (BX), Y0, Y8
+	VADDPD  (AX), Y8, Y8
+	VMOVUPD Y8, (AX)
+	ADDQ    $0x0c, R8
+	JMP     next
+
+MulV:
+	MOVL   4(R8), AX
+	ADDQ   SI, AX
+	VMULPD (AX), Y0, Y0
+	ADDQ   $0x0c, R8
+	MOVL   (R8), AX
+	CMPL   AX, $0x00
+	JEQ    MulV
+	CMPL   AX, $0x01
+	JEQ    StoreV
+	CMPL   AX, $0x02
+	JEQ    LoadV
+	CMPL   AX, $0x03
+	JEQ    MulAddVS
+	CMPL   AX, $0x04
+	JEQ    DotVV
+	CMPL   AX, $0x05
+	JEQ    AddMulVV
+	CMPL   AX, $0x06
+	JEQ    SubMulVV
+	CMPL   AX, $0x07
+	JEQ    AddMulSV
+	JMP    rare
+
+StoreV:
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x0c, R8
+	MOVL    (R8), AX
+	CMPL    AX, $0x00
+	JEQ     MulV
+	CMPL    AX, $0x01
+	JEQ     StoreV
+	CMPL    AX, $0x02
+	JEQ     LoadV
+	CMPL    AX, $0x03
+	JEQ     MulAddVS
+	CMPL    AX, $0x04
+	JEQ     DotVV
+	CMPL    AX, $0x05
+	JEQ     AddMulVV
+	CMPL    AX, $0x06
+	JEQ     SubMulVV
+	CMPL    AX, $0x07
+	JEQ     AddMulSV
+	JMP     rare
+
+LoadV:
+	MOVL    4(R8), AX
+	ADDQ    SI, AX
+	VMOVUPD (AX), Y0
+	ADDQ    $0x0c, R8
+	MOVL    (R8), AX
+	CMPL    AX, $0x00
+	JEQ     MulV
+	CMPL    AX, $0x01
+	JEQ     StoreV
+	CMPL    AX, $0x02
+	JEQ     LoadV
+	CMPL    AX, $0x03
+	JEQ     MulAddVS
+	CMPL    AX, $0x04
+	JEQ     DotVV
+	CMPL    AX, $0x05
+	JEQ     AddMulVV
+	CMPL    AX, $0x06
+	JEQ     SubMulVV
+	CMPL    AX, $0x07
+	JEQ     AddMulSV
+	JMP     rare
+
+MulAddVS:
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	VBROADCASTSD (DI)(BX*1), Y14
+	VFMADD132PD  (AX), Y14, Y0
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+DotVV:
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD231PD (BX), Y0, Y8
+	VFMADD231PD 64(BX), Y2, Y8
+	VFMADD231PD 128(BX), Y4, Y8
+	VFMADD231PD 192(BX), Y6, Y8
+	VMOVUPD     Y8, (AX)
+	VMOVUPD     32(AX), Y9
+	VFMADD231PD 32(BX), Y1, Y9
+	VFMADD231PD 96(BX), Y3, Y9
+	VFMADD231PD 160(BX), Y5, Y9
+	VFMADD231PD 224(BX), Y7, Y9
+	VMOVUPD     Y9, 32(AX)
+	ADDQ        $0x0c, R8
+	MOVL        (R8), AX
+	CMPL        AX, $0x00
+	JEQ         MulV
+	CMPL        AX, $0x01
+	JEQ         StoreV
+	CMPL        AX, $0x02
+	JEQ         LoadV
+	CMPL        AX, $0x03
+	JEQ         MulAddVS
+	CMPL        AX, $0x04
+	JEQ         DotVV
+	CMPL        AX, $0x05
+	JEQ         AddMulVV
+	CMPL        AX, $0x06
+	JEQ         SubMulVV
+	CMPL        AX, $0x07
+	JEQ         AddMulSV
+	JMP         rare
+
+AddMulVV:
+	MOVL        4(R8), AX
+	ADDQ        SI, AX
+	MOVL        8(R8), BX
+	ADDQ        SI, BX
+	VMOVUPD     (AX), Y8
+	VFMADD231PD (BX), Y8, Y0
+	ADDQ        $0x0c, R8
+	MOVL        (R8), AX
+	CMPL        AX, $0x00
+	JEQ         MulV
+	CMPL        AX, $0x01
+	JEQ         StoreV
+	CMPL        AX, $0x02
+	JEQ         LoadV
+	CMPL        AX, $0x03
+	JEQ         MulAddVS
+	CMPL        AX, $0x04
+	JEQ         DotVV
+	CMPL        AX, $0x05
+	JEQ         AddMulVV
+	CMPL        AX, $0x06
+	JEQ         SubMulVV
+	CMPL        AX, $0x07
+	JEQ         AddMulSV
+	JMP         rare
+
+SubMulVV:
+	MOVL         4(R8), AX
+	ADDQ         SI, AX
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VMOVUPD      (AX), Y8
+	VFNMADD231PD (BX), Y8, Y0
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
+
+AddMulSV:
+	MOVL         4(R8), AX
+	VBROADCASTSD (DI)(AX*1), Y15
+	MOVL         8(R8), BX
+	ADDQ         SI, BX
+	VFMADD231PD  (BX), Y15, Y0
+	ADDQ         $0x0c, R8
+	MOVL         (R8), AX
+	CMPL         AX, $0x00
+	JEQ          MulV
+	CMPL         AX, $0x01
+	JEQ          StoreV
+	CMPL         AX, $0x02
+	JEQ          LoadV
+	CMPL         AX, $0x03
+	JEQ          MulAddVS
+	CMPL         AX, $0x04
+	JEQ          DotVV
+	CMPL         AX, $0x05
+	JEQ          AddMulVV
+	CMPL         AX, $0x06
+	JEQ          SubMulVV
+	CMPL         AX, $0x07
+	JEQ          AddMulSV
+	JMP          rare
 
 // func fold(slots *byte, sums *float64, n int)
 // Requires: AVX
@@ -4241,369 +4912,4 @@ next:
 	DECQ         CX
 	JNE          next
 	VZEROUPPER
-	RET
-
-// func kernelAddresses(table *uintptr)
-TEXT ·kernelAddresses(SB), NOSPLIT, $0-8
-	MOVQ table+0(FP), DI
-	LEAQ ·avx2End+0(SB), AX
-	MOVQ AX, (DI)
-	LEAQ ·avx512End+0(SB), AX
-	MOVQ AX, 8(DI)
-	LEAQ ·narrowEnd+0(SB), AX
-	MOVQ AX, 16(DI)
-	LEAQ ·avx2LoadV+0(SB), AX
-	MOVQ AX, 24(DI)
-	LEAQ ·avx512LoadV+0(SB), AX
-	MOVQ AX, 32(DI)
-	LEAQ ·narrowLoadV+0(SB), AX
-	MOVQ AX, 40(DI)
-	LEAQ ·avx2LoadS+0(SB), AX
-	MOVQ AX, 48(DI)
-	LEAQ ·avx512LoadS+0(SB), AX
-	MOVQ AX, 56(DI)
-	LEAQ ·narrowLoadS+0(SB), AX
-	MOVQ AX, 64(DI)
-	LEAQ ·avx2LoadC+0(SB), AX
-	MOVQ AX, 72(DI)
-	LEAQ ·avx512LoadC+0(SB), AX
-	MOVQ AX, 80(DI)
-	LEAQ ·avx2LoadC+0(SB), AX
-	MOVQ AX, 88(DI)
-	LEAQ ·avx2StoreV+0(SB), AX
-	MOVQ AX, 96(DI)
-	LEAQ ·avx512StoreV+0(SB), AX
-	MOVQ AX, 104(DI)
-	LEAQ ·narrowStoreV+0(SB), AX
-	MOVQ AX, 112(DI)
-	LEAQ ·avx2StoreC+0(SB), AX
-	MOVQ AX, 120(DI)
-	LEAQ ·avx512StoreC+0(SB), AX
-	MOVQ AX, 128(DI)
-	LEAQ ·avx2StoreC+0(SB), AX
-	MOVQ AX, 136(DI)
-	LEAQ ·avx2AddV+0(SB), AX
-	MOVQ AX, 144(DI)
-	LEAQ ·avx512AddV+0(SB), AX
-	MOVQ AX, 152(DI)
-	LEAQ ·narrowAddV+0(SB), AX
-	MOVQ AX, 160(DI)
-	LEAQ ·avx2AddS+0(SB), AX
-	MOVQ AX, 168(DI)
-	LEAQ ·avx512AddS+0(SB), AX
-	MOVQ AX, 176(DI)
-	LEAQ ·narrowAddS+0(SB), AX
-	MOVQ AX, 184(DI)
-	LEAQ ·avx2SubV+0(SB), AX
-	MOVQ AX, 192(DI)
-	LEAQ ·avx512SubV+0(SB), AX
-	MOVQ AX, 200(DI)
-	LEAQ ·narrowSubV+0(SB), AX
-	MOVQ AX, 208(DI)
-	LEAQ ·avx2SubS+0(SB), AX
-	MOVQ AX, 216(DI)
-	LEAQ ·avx512SubS+0(SB), AX
-	MOVQ AX, 224(DI)
-	LEAQ ·narrowSubS+0(SB), AX
-	MOVQ AX, 232(DI)
-	LEAQ ·avx2SubFromV+0(SB), AX
-	MOVQ AX, 240(DI)
-	LEAQ ·avx512SubFromV+0(SB), AX
-	MOVQ AX, 248(DI)
-	LEAQ ·narrowSubFromV+0(SB), AX
-	MOVQ AX, 256(DI)
-	LEAQ ·avx2SubFromS+0(SB), AX
-	MOVQ AX, 264(DI)
-	LEAQ ·avx512SubFromS+0(SB), AX
-	MOVQ AX, 272(DI)
-	LEAQ ·narrowSubFromS+0(SB), AX
-	MOVQ AX, 280(DI)
-	LEAQ ·avx2MulV+0(SB), AX
-	MOVQ AX, 288(DI)
-	LEAQ ·avx512MulV+0(SB), AX
-	MOVQ AX, 296(DI)
-	LEAQ ·narrowMulV+0(SB), AX
-	MOVQ AX, 304(DI)
-	LEAQ ·avx2MulS+0(SB), AX
-	MOVQ AX, 312(DI)
-	LEAQ ·avx512MulS+0(SB), AX
-	MOVQ AX, 320(DI)
-	LEAQ ·narrowMulS+0(SB), AX
-	MOVQ AX, 328(DI)
-	LEAQ ·avx2DivIntoV+0(SB), AX
-	MOVQ AX, 336(DI)
-	LEAQ ·avx512DivIntoV+0(SB), AX
-	MOVQ AX, 344(DI)
-	LEAQ ·narrowDivIntoV+0(SB), AX
-	MOVQ AX, 352(DI)
-	LEAQ ·avx2DivIntoS+0(SB), AX
-	MOVQ AX, 360(DI)
-	LEAQ ·avx512DivIntoS+0(SB), AX
-	MOVQ AX, 368(DI)
-	LEAQ ·narrowDivIntoS+0(SB), AX
-	MOVQ AX, 376(DI)
-	LEAQ ·avx2MinV+0(SB), AX
-	MOVQ AX, 384(DI)
-	LEAQ ·avx512MinV+0(SB), AX
-	MOVQ AX, 392(DI)
-	LEAQ ·narrowMinV+0(SB), AX
-	MOVQ AX, 400(DI)
-	LEAQ ·avx2MinS+0(SB), AX
-	MOVQ AX, 408(DI)
-	LEAQ ·avx512MinS+0(SB), AX
-	MOVQ AX, 416(DI)
-	LEAQ ·narrowMinS+0(SB), AX
-	MOVQ AX, 424(DI)
-	LEAQ ·avx2MaxV+0(SB), AX
-	MOVQ AX, 432(DI)
-	LEAQ ·avx512MaxV+0(SB), AX
-	MOVQ AX, 440(DI)
-	LEAQ ·narrowMaxV+0(SB), AX
-	MOVQ AX, 448(DI)
-	LEAQ ·avx2MaxS+0(SB), AX
-	MOVQ AX, 456(DI)
-	LEAQ ·avx512MaxS+0(SB), AX
-	MOVQ AX, 464(DI)
-	LEAQ ·narrowMaxS+0(SB), AX
-	MOVQ AX, 472(DI)
-	LEAQ ·avx2LessV+0(SB), AX
-	MOVQ AX, 480(DI)
-	LEAQ ·avx512LessV+0(SB), AX
-	MOVQ AX, 488(DI)
-	LEAQ ·narrowLessV+0(SB), AX
-	MOVQ AX, 496(DI)
-	LEAQ ·avx2LessS+0(SB), AX
-	MOVQ AX, 504(DI)
-	LEAQ ·avx512LessS+0(SB), AX
-	MOVQ AX, 512(DI)
-	LEAQ ·narrowLessS+0(SB), AX
-	MOVQ AX, 520(DI)
-	LEAQ ·avx2GreaterV+0(SB), AX
-	MOVQ AX, 528(DI)
-	LEAQ ·avx512GreaterV+0(SB), AX
-	MOVQ AX, 536(DI)
-	LEAQ ·narrowGreaterV+0(SB), AX
-	MOVQ AX, 544(DI)
-	LEAQ ·avx2GreaterS+0(SB), AX
-	MOVQ AX, 552(DI)
-	LEAQ ·avx512GreaterS+0(SB), AX
-	MOVQ AX, 560(DI)
-	LEAQ ·narrowGreaterS+0(SB), AX
-	MOVQ AX, 568(DI)
-	LEAQ ·avx2EqualV+0(SB), AX
-	MOVQ AX, 576(DI)
-	LEAQ ·avx512EqualV+0(SB), AX
-	MOVQ AX, 584(DI)
-	LEAQ ·narrowEqualV+0(SB), AX
-	MOVQ AX, 592(DI)
-	LEAQ ·avx2EqualS+0(SB), AX
-	MOVQ AX, 600(DI)
-	LEAQ ·avx512EqualS+0(SB), AX
-	MOVQ AX, 608(DI)
-	LEAQ ·narrowEqualS+0(SB), AX
-	MOVQ AX, 616(DI)
-	LEAQ ·avx2Square+0(SB), AX
-	MOVQ AX, 624(DI)
-	LEAQ ·avx512Square+0(SB), AX
-	MOVQ AX, 632(DI)
-	LEAQ ·narrowSquare+0(SB), AX
-	MOVQ AX, 640(DI)
-	LEAQ ·avx2Sqrt+0(SB), AX
-	MOVQ AX, 648(DI)
-	LEAQ ·avx512Sqrt+0(SB), AX
-	MOVQ AX, 656(DI)
-	LEAQ ·narrowSqrt+0(SB), AX
-	MOVQ AX, 664(DI)
-	LEAQ ·avx2Abs+0(SB), AX
-	MOVQ AX, 672(DI)
-	LEAQ ·avx512Abs+0(SB), AX
-	MOVQ AX, 680(DI)
-	LEAQ ·narrowAbs+0(SB), AX
-	MOVQ AX, 688(DI)
-	LEAQ ·avx2Round+0(SB), AX
-	MOVQ AX, 696(DI)
-	LEAQ ·avx512Round+0(SB), AX
-	MOVQ AX, 704(DI)
-	LEAQ ·narrowRound+0(SB), AX
-	MOVQ AX, 712(DI)
-	LEAQ ·avx2Exp+0(SB), AX
-	MOVQ AX, 720(DI)
-	LEAQ ·avx512Exp+0(SB), AX
-	MOVQ AX, 728(DI)
-	LEAQ ·narrowExp+0(SB), AX
-	MOVQ AX, 736(DI)
-	LEAQ ·avx2Log+0(SB), AX
-	MOVQ AX, 744(DI)
-	LEAQ ·avx512Log+0(SB), AX
-	MOVQ AX, 752(DI)
-	LEAQ ·narrowLog+0(SB), AX
-	MOVQ AX, 760(DI)
-	LEAQ ·avx2MulAddVV+0(SB), AX
-	MOVQ AX, 768(DI)
-	LEAQ ·avx512MulAddVV+0(SB), AX
-	MOVQ AX, 776(DI)
-	LEAQ ·narrowMulAddVV+0(SB), AX
-	MOVQ AX, 784(DI)
-	LEAQ ·avx2MulAddVS+0(SB), AX
-	MOVQ AX, 792(DI)
-	LEAQ ·avx512MulAddVS+0(SB), AX
-	MOVQ AX, 800(DI)
-	LEAQ ·narrowMulAddVS+0(SB), AX
-	MOVQ AX, 808(DI)
-	LEAQ ·avx2MulAddSV+0(SB), AX
-	MOVQ AX, 816(DI)
-	LEAQ ·avx512MulAddSV+0(SB), AX
-	MOVQ AX, 824(DI)
-	LEAQ ·narrowMulAddSV+0(SB), AX
-	MOVQ AX, 832(DI)
-	LEAQ ·avx2MulAddSS+0(SB), AX
-	MOVQ AX, 840(DI)
-	LEAQ ·avx512MulAddSS+0(SB), AX
-	MOVQ AX, 848(DI)
-	LEAQ ·narrowMulAddSS+0(SB), AX
-	MOVQ AX, 856(DI)
-	LEAQ ·avx2MulSubVV+0(SB), AX
-	MOVQ AX, 864(DI)
-	LEAQ ·avx512MulSubVV+0(SB), AX
-	MOVQ AX, 872(DI)
-	LEAQ ·narrowMulSubVV+0(SB), AX
-	MOVQ AX, 880(DI)
-	LEAQ ·avx2MulSubVS+0(SB), AX
-	MOVQ AX, 888(DI)
-	LEAQ ·avx512MulSubVS+0(SB), AX
-	MOVQ AX, 896(DI)
-	LEAQ ·narrowMulSubVS+0(SB), AX
-	MOVQ AX, 904(DI)
-	LEAQ ·avx2MulSubSV+0(SB), AX
-	MOVQ AX, 912(DI)
-	LEAQ ·avx512MulSubSV+0(SB), AX
-	MOVQ AX, 920(DI)
-	LEAQ ·narrowMulSubSV+0(SB), AX
-	MOVQ AX, 928(DI)
-	LEAQ ·avx2MulSubSS+0(SB), AX
-	MOVQ AX, 936(DI)
-	LEAQ ·avx512MulSubSS+0(SB), AX
-	MOVQ AX, 944(DI)
-	LEAQ ·narrowMulSubSS+0(SB), AX
-	MOVQ AX, 952(DI)
-	LEAQ ·avx2NegMulAddVV+0(SB), AX
-	MOVQ AX, 960(DI)
-	LEAQ ·avx512NegMulAddVV+0(SB), AX
-	MOVQ AX, 968(DI)
-	LEAQ ·narrowNegMulAddVV+0(SB), AX
-	MOVQ AX, 976(DI)
-	LEAQ ·avx2NegMulAddVS+0(SB), AX
-	MOVQ AX, 984(DI)
-	LEAQ ·avx512NegMulAddVS+0(SB), AX
-	MOVQ AX, 992(DI)
-	LEAQ ·narrowNegMulAddVS+0(SB), AX
-	MOVQ AX, 1000(DI)
-	LEAQ ·avx2NegMulAddSV+0(SB), AX
-	MOVQ AX, 1008(DI)
-	LEAQ ·avx512NegMulAddSV+0(SB), AX
-	MOVQ AX, 1016(DI)
-	LEAQ ·narrowNegMulAddSV+0(SB), AX
-	MOVQ AX, 1024(DI)
-	LEAQ ·avx2NegMulAddSS+0(SB), AX
-	MOVQ AX, 1032(DI)
-	LEAQ ·avx512NegMulAddSS+0(SB), AX
-	MOVQ AX, 1040(DI)
-	LEAQ ·narrowNegMulAddSS+0(SB), AX
-	MOVQ AX, 1048(DI)
-	LEAQ ·avx2AddMulVV+0(SB), AX
-	MOVQ AX, 1056(DI)
-	LEAQ ·avx512AddMulVV+0(SB), AX
-	MOVQ AX, 1064(DI)
-	LEAQ ·narrowAddMulVV+0(SB), AX
-	MOVQ AX, 1072(DI)
-	LEAQ ·avx2AddMulVS+0(SB), AX
-	MOVQ AX, 1080(DI)
-	LEAQ ·avx512AddMulVS+0(SB), AX
-	MOVQ AX, 1088(DI)
-	LEAQ ·narrowAddMulVS+0(SB), AX
-	MOVQ AX, 1096(DI)
-	LEAQ ·avx2AddMulSV+0(SB), AX
-	MOVQ AX, 1104(DI)
-	LEAQ ·avx512AddMulSV+0(SB), AX
-	MOVQ AX, 1112(DI)
-	LEAQ ·narrowAddMulSV+0(SB), AX
-	MOVQ AX, 1120(DI)
-	LEAQ ·avx2AddMulSS+0(SB), AX
-	MOVQ AX, 1128(DI)
-	LEAQ ·avx512AddMulSS+0(SB), AX
-	MOVQ AX, 1136(DI)
-	LEAQ ·narrowAddMulSS+0(SB), AX
-	MOVQ AX, 1144(DI)
-	LEAQ ·avx2SubMulVV+0(SB), AX
-	MOVQ AX, 1152(DI)
-	LEAQ ·avx512SubMulVV+0(SB), AX
-	MOVQ AX, 1160(DI)
-	LEAQ ·narrowSubMulVV+0(SB), AX
-	MOVQ AX, 1168(DI)
-	LEAQ ·avx2SubMulVS+0(SB), AX
-	MOVQ AX, 1176(DI)
-	LEAQ ·avx512SubMulVS+0(SB), AX
-	MOVQ AX, 1184(DI)
-	LEAQ ·narrowSubMulVS+0(SB), AX
-	MOVQ AX, 1192(DI)
-	LEAQ ·avx2SubMulSV+0(SB), AX
-	MOVQ AX, 1200(DI)
-	LEAQ ·avx512SubMulSV+0(SB), AX
-	MOVQ AX, 1208(DI)
-	LEAQ ·narrowSubMulSV+0(SB), AX
-	MOVQ AX, 1216(DI)
-	LEAQ ·avx2SubMulSS+0(SB), AX
-	MOVQ AX, 1224(DI)
-	LEAQ ·avx512SubMulSS+0(SB), AX
-	MOVQ AX, 1232(DI)
-	LEAQ ·narrowSubMulSS+0(SB), AX
-	MOVQ AX, 1240(DI)
-	LEAQ ·avx2SelectVV+0(SB), AX
-	MOVQ AX, 1248(DI)
-	LEAQ ·avx512SelectVV+0(SB), AX
-	MOVQ AX, 1256(DI)
-	LEAQ ·narrowSelectVV+0(SB), AX
-	MOVQ AX, 1264(DI)
-	LEAQ ·avx2SelectVS+0(SB), AX
-	MOVQ AX, 1272(DI)
-	LEAQ ·avx512SelectVS+0(SB), AX
-	MOVQ AX, 1280(DI)
-	LEAQ ·narrowSelectVS+0(SB), AX
-	MOVQ AX, 1288(DI)
-	LEAQ ·avx2SelectSV+0(SB), AX
-	MOVQ AX, 1296(DI)
-	LEAQ ·avx512SelectSV+0(SB), AX
-	MOVQ AX, 1304(DI)
-	LEAQ ·narrowSelectSV+0(SB), AX
-	MOVQ AX, 1312(DI)
-	LEAQ ·avx2SelectSS+0(SB), AX
-	MOVQ AX, 1320(DI)
-	LEAQ ·avx512SelectSS+0(SB), AX
-	MOVQ AX, 1328(DI)
-	LEAQ ·narrowSelectSS+0(SB), AX
-	MOVQ AX, 1336(DI)
-	LEAQ ·avx2TotalV+0(SB), AX
-	MOVQ AX, 1344(DI)
-	LEAQ ·avx512TotalV+0(SB), AX
-	MOVQ AX, 1352(DI)
-	LEAQ ·avx2TotalV+0(SB), AX
-	MOVQ AX, 1360(DI)
-	LEAQ ·avx2DotVV+0(SB), AX
-	MOVQ AX, 1368(DI)
-	LEAQ ·avx512DotVV+0(SB), AX
-	MOVQ AX, 1376(DI)
-	LEAQ ·avx2DotVV+0(SB), AX
-	MOVQ AX, 1384(DI)
-	LEAQ ·avx2LogTotalV+0(SB), AX
-	MOVQ AX, 1392(DI)
-	LEAQ ·avx512LogTotalV+0(SB), AX
-	MOVQ AX, 1400(DI)
-	LEAQ ·avx2LogTotalV+0(SB), AX
-	MOVQ AX, 1408(DI)
-	LEAQ ·avx2GatherVV+0(SB), AX
-	MOVQ AX, 1416(DI)
-	LEAQ ·avx512GatherVV+0(SB), AX
-	MOVQ AX, 1424(DI)
-	LEAQ ·narrowGatherVV+0(SB), AX
-	MOVQ AX, 1432(DI)
 	RET

@@ -2,7 +2,6 @@ package vec
 
 import (
 	"fmt"
-	"sync"
 	"unsafe"
 )
 
@@ -14,34 +13,32 @@ type variant struct {
 	a, b Place
 }
 
-func (v variant) index() int { return int(v.op)<<4 | int(v.a)<<2 | int(v.b) }
-
-var addresses = sync.OnceValue(func() *[16 * (int(end) + 1)][3]uintptr {
-	var table [len(variants)][3]uintptr
-	kernelAddresses(&table[0][0])
-	var byIndex [16 * (int(end) + 1)][3]uintptr
+// numbers holds each variant's place in `variants`, plus one.
+var numbers = func() (table [end + 1][InColumn + 1][InColumn + 1]uint32) {
 	for i, v := range variants {
-		byIndex[v.index()] = table[i]
+		table[v.op][v.a][v.b] = uint32(i) + 1
 	}
-	return &byIndex
-})
+	return table
+}()
 
-// assemble makes threaded code: each kernel ends by jumping to the next.
-func assemble(instrs []Instr, isa ISA) []word {
-	kernels := addresses()
+func assemble(instrs []Instr) []word {
 	code := make([]word, 0, len(instrs)+1)
 	for _, in := range instrs {
-		address := kernels[variant{in.Op, in.A.Place, in.B.Place}.index()][isa-AVX2]
-		if address == 0 {
-			panic(fmt.Sprintf("vec: no kernel for %v", in))
-		}
-		code = append(code, word{address, offset(in.A), offset(in.B)})
+		code = append(code, encode(in))
 	}
-	return append(code, word{kernel: kernels[variant{op: end}.index()][isa-AVX2]})
+	return append(code, encode(Instr{Op: end}))
+}
+
+func encode(in Instr) word {
+	number := numbers[in.Op][in.A.Place][in.B.Place]
+	if number == 0 {
+		panic(fmt.Sprintf("vec: no kernel for %v", in))
+	}
+	return word{number - 1, offset(in.A), offset(in.B)}
 }
 
 func runNarrow(t *Tape, slots []Slot, scalars []float64, lane int) {
-	enter((*byte)(unsafe.Pointer(&t.narrow()[0])), (*byte)(unsafe.Pointer(&slots[0][lane])), unsafe.SliceData(scalars), nil, 0, 0)
+	narrow(&t.code[0], &slots[0][lane], unsafe.SliceData(scalars), nil, 0, 0)
 }
 
 func offset(o Operand) uint32 {
@@ -55,8 +52,12 @@ func offset(o Operand) uint32 {
 }
 
 func runAssembly(t *Tape, slots []Slot, scalars []float64, columns [][]float64, from, to int) {
-	enter((*byte)(unsafe.Pointer(&t.code[0])), (*byte)(unsafe.Pointer(unsafe.SliceData(slots))), unsafe.SliceData(scalars),
-		unsafe.SliceData(columns), 8*from, 8*Padded(to))
+	first := (*float64)(unsafe.Pointer(unsafe.SliceData(slots)))
+	if t.isa == AVX512 {
+		avx512(&t.code[0], first, unsafe.SliceData(scalars), unsafe.SliceData(columns), 8*from, 8*Padded(to))
+	} else {
+		avx2(&t.code[0], first, unsafe.SliceData(scalars), unsafe.SliceData(columns), 8*from, 8*Padded(to))
+	}
 }
 
 func foldAssembly(slots []Slot, sums []float64) {

@@ -4,7 +4,7 @@ package vec
 
 const hasAssembly = false
 
-func assemble([]Instr, ISA) []word { panic("vec: no assembly for this processor") }
+func assemble([]Instr) []word { panic("vec: no assembly for this processor") }
 
 func runAssembly(*Tape, []Slot, []float64, [][]float64, int, int) {
 	panic("vec: no assembly for this processor")

@@ -13,7 +13,6 @@ package vec
 import (
 	"iter"
 	"math/bits"
-	"sync"
 )
 
 // Lanes is the number of values that a kernel works on.
@@ -87,16 +86,12 @@ type Tape struct {
 	instrs         []Instr // kept for the twin only
 	isa            ISA
 	code           []word
-	narrow         func() []word
 	slots, scalars int   // how many of each it reaches
 	columns        []int // those that it reaches
 }
 
-// word is an instruction as the assembly reads it: a kernel's address and the byte offsets of its operands.
-type word struct {
-	kernel uintptr
-	a, b   uint32
-}
+// word is an instruction as the assembly reads it: a kernel's number and the byte offsets of its operands.
+type word = [3]uint32
 
 // Link prepares instrs to run on this processor.
 func Link(instrs []Instr) *Tape { return link(instrs, Active()) }
@@ -118,7 +113,7 @@ func link(instrs []Instr, isa ISA) *Tape {
 	if isa == PlainGo {
 		t.instrs = instrs
 	} else {
-		t.code, t.narrow = assemble(instrs, isa), sync.OnceValue(func() []word { return assemble(instrs, narrow) })
+		t.code = assemble(instrs)
 	}
 	return t
 }

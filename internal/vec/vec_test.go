@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 )
 
@@ -149,6 +150,23 @@ func BenchmarkKernels(b *testing.B) {
 				tape.Run(slots, []float64{1.5}, nil, 0, Lanes)
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(100*b.N), "ns/load+kernel")
+		})
+	}
+}
+
+// Kernels of equal cost in no order show what finding the next one takes.
+func BenchmarkIrregularTapes(b *testing.B) {
+	for _, length := range []int{16, 256, 4096, 65536} {
+		b.Run(strconv.Itoa(length), func(b *testing.B) {
+			r, instrs, slots := rand.New(rand.NewPCG(7, 8)), make([]Instr, length), make([]Slot, 16)
+			for i := range instrs {
+				instrs[i] = Instr{Op: []Op{Load, Add, Sub, Mul}[r.IntN(4)], A: slot(r.IntN(len(slots)))}
+			}
+			tape := Link(instrs)
+			for b.Loop() {
+				tape.Run(slots, nil, nil, 0, Lanes)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(length*b.N), "ns/kernel")
 		})
 	}
 }

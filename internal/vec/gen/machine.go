@@ -55,7 +55,7 @@ func (m machine) operand(place string, n int) source {
 		return nil
 	}
 	address := []reg.GPPhysical{reg.RAX, reg.RBX}[n]
-	b.MOVL(operand.Mem{Base: pc, Disp: 8 + 4*n}, address.As32())
+	b.MOVL(operand.Mem{Base: pc, Disp: 4 + 4*n}, address.As32())
 	switch place {
 	case "S":
 		r := m.scratch(7 - n)
