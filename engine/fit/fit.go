@@ -130,6 +130,7 @@ type Fitter struct {
 	origins                   []float64
 	variants, spare           Arena
 	queue, scored, standIns   []*Job
+	guarded                   []int
 	leads                     []lead
 }
 
@@ -227,12 +228,17 @@ func (f *Fitter) softly(ref *Reference, jobs []*Job) (troubled []*Job) {
 			}
 		}
 	}
-	if f.guard != nil {
-		f.inspect(f.guards(), len(jobs), func(i int) *Job { return jobs[i] }, func(i, _ int, walls float64) { judge(i, !(walls <= models.WallGive)) })
-		return troubled
+	f.guarded = f.guarded[:0]
+	for i, job := range jobs {
+		if f.guard != nil && !job.lost() {
+			f.guarded = append(f.guarded, i)
+		} else {
+			judge(i, false)
+		}
 	}
-	for i := range jobs {
-		judge(i, false)
+	if len(f.guarded) > 0 {
+		f.inspect(f.guards(), len(f.guarded), func(k int) *Job { return jobs[f.guarded[k]] },
+			func(k, _ int, walls float64) { judge(f.guarded[k], !(walls <= models.WallGive)) })
 	}
 	return troubled
 }

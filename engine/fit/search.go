@@ -101,6 +101,11 @@ func (job *Job) rejoins(ref *Reference) bool {
 	return distance < near*near
 }
 
+// lost reports whether a fit from a further start has ended where pick will not take it.
+func (job *Job) lost() bool {
+	return job.rival != nil && job.lead == nil && (job.Status != Converged || job.rival.Status == Converged && job.NLL >= job.rival.NLL-Lower)
+}
+
 // displace moves x to start number k. Odd starts lie about an error away. Even ones
 // also spread parameters with a finite range over all of it, as the position of a peak needs.
 func (f *Fitter) displace(ref *Reference, x []float64, held []int, k int, reach float64) {
