@@ -178,7 +178,7 @@ func (f *Fitter) Fit(ref *Reference, jobs []Job) {
 		f.minimise(ref, jobs)
 		return
 	}
-	for chunk := range slices.Chunk(jobs, max(1, 512/(1+f.Starts))) {
+	for chunk := range slices.Chunk(jobs, min(512, 2048/(1+f.Starts))) {
 		f.search(ref, chunk)
 	}
 }

@@ -117,7 +117,8 @@ func (f *Fitter) displace(ref *Reference, x []float64, held []int, k int, reach 
 		}
 		// Starts come in opposite pairs, so that each parameter is tried on both sides.
 		u := scatter(i, (k+1)/2)
-		x[i] = f.clip(i, x[i]+reach*float64(k%2*2-1)*math.Copysign(0.7+math.Abs(u), u)*min(ref.Spread(i), 3*ref.Scale[i]))
+		move := reach * float64(k%2*2-1) * math.Copysign(0.7+math.Abs(u), u) * min(ref.Spread(i), 3*ref.Scale[i])
+		x[i] += min(max(move, 0.9*(f.low[i]-x[i])), 0.9*(f.high[i]-x[i])) // from a yield of zero, Newton's steps would only double
 		if !math.IsInf(f.high[i]-f.low[i], 0) && n <= 32 {
 			ranged = append(ranged, i)
 		}
