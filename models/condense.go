@@ -164,9 +164,11 @@ func (g *grid) points(all []moments, out *program.Rows) {
 // indexOf has no branch that depends on the value, since categories come in no order.
 func indexOf(values []float64, value float64) (index int) {
 	for k, v := range values {
-		if math.Float64bits(v+0) == math.Float64bits(value+0) {
-			index = k
+		match := 0
+		if v == value {
+			match = 1
 		}
+		index += k * match
 	}
 	return index
 }

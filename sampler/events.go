@@ -177,7 +177,7 @@ func (e *envelope) decide(s *Stream, columns [][]float64, doubtful []int32, b *e
 		pieces[i] = b.pieces[row]
 	}
 	for len(doubtful) > 0 {
-		rejected := doubtful[:0]
+		rejected := 0
 		for i, f := range b.evaluator.Rows(len(doubtful), b.points...)[0] {
 			c := &e.cells[pieces[i]/2]
 			switch {
@@ -185,19 +185,24 @@ func (e *envelope) decide(s *Stream, columns [][]float64, doubtful []int32, b *e
 				return e.region.Fault(e.theta, "negative")
 			case !(f <= c.Ceiling+1e-6*(c.Ceiling+e.mean)) && c.Ends[1]-c.Ends[0] > 1e-12*(e.region.Axes[0].High-e.region.Axes[0].Low):
 				return e.region.Fault(e.theta, "undefined or unbounded")
-			case pieces[i]&1 == 1 && !(c.Floor+s.Uniform()*(c.Ceiling-c.Floor) < f):
-				rejected = append(rejected, doubtful[i])
-			default:
-				for k := range columns {
-					columns[k][doubtful[i]] = b.points[k][i]
+			case pieces[i]&1 == 1:
+				above := 1 // counted without a branch, as it is the toss of a coin
+				if c.Floor+s.Uniform()*(c.Ceiling-c.Floor) < f {
+					above = 0
 				}
+				doubtful[rejected], rejected = doubtful[i], rejected+above
 			}
 		}
-		doubtful, pieces = rejected, pieces[:len(rejected)]
+		doubtful, pieces = doubtful[:rejected], pieces[:rejected]
 		for k := range b.points {
-			b.points[k] = b.points[k][:len(rejected)]
+			b.points[k] = b.points[k][:rejected]
 		}
 		e.propose(s, b.points, pieces)
+		for k, column := range columns {
+			for i, row := range doubtful {
+				column[row] = b.points[k][i]
+			}
+		}
 	}
 	return nil
 }
