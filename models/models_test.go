@@ -131,6 +131,7 @@ func TestShapesInSeveralObservablesAreNormalised(t *testing.T) {
 	for _, shape := range []string{
 		"gaussian(x, a, y) * uniform(y) * (1 + 0.3 * tag)",
 		"0.3 * gaussian(x, a, 1) * exponential(y, -1) + 0.7 * uniform(x) * power_law(y, 2)",
+		"voigt(x, a, 0.4, y) * uniform(y)",
 		"exp(-x * y * a) * (2 + tag * sin(x))",
 		"density(x, 1 + a * y * x^2) * exponential(y, -0.5)",
 		"if(tag > 0, gaussian(x, a, 1), 2 * exponential(x, -y))",

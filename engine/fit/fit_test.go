@@ -1,6 +1,7 @@
 package fit_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -8,7 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"toymc/engine/fit"
+	"toymc/models"
 	"toymc/models/modeltest"
 	"toymc/sampler"
 )
@@ -68,6 +72,37 @@ func TestEveryShapeHasTheRightDerivatives(t *testing.T) {
 			}
 			checkDerivatives(t, fmt.Sprint(s.Formula, s.Values, " in ", bins, " bins"), f, ref, jobs[0])
 		}
+	}
+}
+
+func TestAVoigtianWithoutResolutionIsABreitWigner(t *testing.T) {
+	fitted := func(formula string, data *models.Data) fit.Job {
+		f, ref, jobs := prepare(t, modeltest.Shape{Formula: formula, Low: 60, High: 120, Values: []float64{91.2, 2.5}}.YAML(3000, 0), 1)
+		jobs[0].Data = cmp.Or(data, jobs[0].Data)
+		f.Fit(ref, jobs)
+		return jobs[0]
+	}
+	want := fitted("breit_wigner(x, a, b)", nil)
+	for _, sigma := range []string{"0", "1e-7", "1e-4"} {
+		got := fitted("voigt(x, a, b, "+sigma+")", want.Data)
+		if !floats.EqualApprox(got.X, want.X, 1e-6) || !floats.EqualApprox(got.Errors, want.Errors, 1e-5) {
+			t.Errorf("at σ = %s the fit is %v ± %v, not %v ± %v", sigma, got.X, got.Errors, want.X, want.Errors)
+		}
+	}
+}
+
+// A lifetime far below the resolution only shifts the Gaussian, so its error is σ/√n, on the bound too.
+func TestALifetimeMayVanish(t *testing.T) {
+	f, ref, jobs := prepare(t, `parameters: {tau: {value: 1e-4, range: [0, 5]}}
+channels: {c: {observables: {t: {range: [-20, 20]}}, events: 10000, shape: "smeared_decay(t, tau, 0, 2)"}}`, 20)
+	f.Fit(ref, jobs)
+	for _, job := range jobs {
+		if job.Status != fit.Converged || !(math.Abs(job.Errors[0]/0.02-1) < 0.03) {
+			t.Errorf("the lifetime is %g ± %g (%v), not ± 0.02", job.X[0], job.Errors[0], job.Status)
+		}
+	}
+	if !slices.ContainsFunc(jobs, func(job fit.Job) bool { return job.OnBound }) {
+		t.Error("no fit has reached zero")
 	}
 }
 

@@ -20,7 +20,7 @@ func Bounds(f *Node, columns map[*Node]Interval) Interval {
 		if n.Op == Column {
 			return columns[n]
 		}
-		if n.Op == CrystalBall {
+		if n.Op == CrystalBall || n.Op == VoigtRe {
 			return of(n.definition())
 		}
 		v, ok := known[n]
@@ -72,6 +72,9 @@ func bound(n *Node, a, b, c Interval) Interval {
 		return Interval{v.Low.AtLeast(-1), v.High.AtMost(1)}
 	case FaddeevaRe, FaddeevaIm: // in the upper half plane |w'(z)| < min(1.2, 2/|z|²)
 		slope := a.abs().Low.Square().Add(b.abs().Low.Square()).Recip().Scale(2).AtMost(1.2)
+		return around(at(a.middle(), b.middle()), slope.Mul(a.radius().Add(b.radius())))
+	case FaddeevaArea: // and |w(z)| ≤ min(1, 1/|z|)
+		slope := a.abs().Low.Max(b.abs().Low).AtLeast(1).Recip()
 		return around(at(a.middle(), b.middle()), slope.Mul(a.radius().Add(b.radius())))
 	}
 	if specialOf(n.Op).trend < 0 {

@@ -30,6 +30,14 @@ func partials(n *Node) (da, db *Node) {
 	return specialOf(n.Op).partials(n, a, b)
 }
 
+// thirdPartial returns the derivative of n, which is no Select, by its third argument; nil stands for zero.
+func thirdPartial(n *Node) *Node {
+	if n.Args[2] == nil || specialOf(n.Op).byThird == nil {
+		return nil
+	}
+	return specialOf(n.Op).byThird(n)
+}
+
 // Differentiator takes derivatives of a fixed set of expressions in one direction after another.
 type Differentiator struct {
 	roots, order []*Node
@@ -71,7 +79,7 @@ func (d *Differentiator) Along(variables, rates []*Node) []*Node {
 			d.tangent[n.ID] = ta.Sum(n.Over)
 		default:
 			da, db := partials(n)
-			d.tangent[n.ID] = times(da, ta).Add(times(db, tb))
+			d.tangent[n.ID] = times(da, ta).Add(times(db, tb)).Add(times(thirdPartial(n), tc))
 		}
 	}
 	out := make([]*Node, len(d.roots))

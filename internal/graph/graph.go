@@ -37,13 +37,15 @@ const (
 	Erfc
 	BellArea
 	LogErfcx
-	Hazard
 	Sin
 	Cos
 	Atan
 	ExpMoment
 	FaddeevaRe
 	FaddeevaIm
+	FaddeevaArea
+	VoigtRe
+	VoigtIm
 	CrystalBall
 	Deviance
 	Residual
@@ -80,7 +82,7 @@ type Node struct {
 	assumed     bool
 	Args        [3]*Node
 	Value       float64 // of a Const
-	Index       int     // of an Input or a Column; the order of an ExpMoment
+	Index       int     // of an Input or a Column; the order of a special function
 	Table       *Table  // whose rows the node varies over, if any
 	Over        *Table  // whose rows a sum runs over
 
@@ -204,7 +206,7 @@ func nonNegative(n *Node) bool {
 		return a.NonNegative
 	case Select:
 		return b.NonNegative && c.NonNegative
-	case Less, Equal, Sqrt, Abs, Exp, Erfc, ExpMoment, Hazard:
+	case Less, Equal, Sqrt, Abs, Exp, Erfc, ExpMoment:
 		return true
 	}
 	return false

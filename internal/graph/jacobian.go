@@ -156,6 +156,7 @@ func linkHubs(order, hubs []*Node, varies, forwards func(*Node) bool) map[*Node]
 		da, db := partials(n)
 		pass(n.Args[0], da, from)
 		pass(n.Args[1], db, from)
+		pass(n.Args[2], thirdPartial(n), from)
 	}
 	return links
 }

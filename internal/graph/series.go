@@ -97,11 +97,27 @@ func erfc(x, bell *Node) *Node {
 	return x.Below(0).Select(tail.From(2), tail)
 }
 
-func weideman(x, y *Node) (re, im *Node) {
-	a := weidemanSeries()
+// logErfcx returns ln erfc x + max(x, 0)², or its first or second derivative. These follow from the hazard
+// -d/dx ln erfc x, but far out they are small differences, and come from the asymptotic series instead.
+func logErfcx(x *Node, order int) *Node {
+	const far = 30
+	scaled, bell, negative := erfcx(x.Abs()), x.Square().Neg().Exp(), x.Below(0)
+	value := negative.Select(bell.Mul(scaled).From(2), scaled)
+	if order == 0 {
+		return value.Log()
+	}
+	hazard, u := negative.Select(bell, x.Graph.Const(1)).Div(value).Scale(2/math.SqrtPi), x.Recip()
+	if order == 1 {
+		return x.Above(far).Select(u.Square().Polynomial(-1, 1, -2.5, 9.25, -44.125).Mul(u), x.AtLeast(0).Scale(2).Sub(hazard))
+	}
+	return x.Above(far).Select(u.Square().Polynomial(0, 1, -3, 12.5, -64.75, 397.125), x.Above(0).Scale(2).Sub(hazard.Mul(hazard.Sub(x.Scale(2)))))
+}
+
+// inZ returns u = 1/(L - iz), and the polynomial with the coefficients a at Z.
+func inZ(x, y *Node, a []float64) (ur, ui, pr, pi *Node) {
 	shifted := y.Plus(weidemanL)
 	norm := shifted.Square().Add(x.Square()).Recip()
-	ur, ui := shifted.Mul(norm), x.Mul(norm) // 1/(L - iz)
+	ur, ui = shifted.Mul(norm), x.Mul(norm)
 	zr, zi := ur.Scale(2*weidemanL).Plus(-1), ui.Scale(2*weidemanL)
 	// A real polynomial at a complex point needs two real steps a term (Knuth, TAOCP 4.6.4).
 	trace, modulus := ur.Scale(4*weidemanL).Plus(-2), zr.Square().Add(zi.Square())
@@ -109,16 +125,26 @@ func weideman(x, y *Node) (re, im *Node) {
 	for i := len(a) - 2; i > 0; i-- {
 		s, before = trace.Mul(s).Plus(a[i]).Sub(modulus.Mul(before)), s
 	}
-	pr, pi := zr.Mul(s).Plus(a[0]).Sub(modulus.Mul(before)), zi.Mul(s)
+	return ur, ui, zr.Mul(s).Plus(a[0]).Sub(modulus.Mul(before)), zi.Mul(s)
+}
+
+func weideman(x, y *Node) (re, im *Node) {
+	a := weidemanSeries()
+	ur, ui, pr, pi := inZ(x, y, a[:])
 	qr := pr.Mul(ur).Sub(pi.Mul(ui)).Scale(2).Plus(1 / math.SqrtPi)
 	qi := pr.Mul(ui).Add(pi.Mul(ur)).Scale(2)
 	return qr.Mul(ur).Sub(qi.Mul(ui)), qr.Mul(ui).Add(qi.Mul(ur))
 }
 
-// faddeevaSlope returns w'(z) = 2i/√π - 2z w(z).
-func faddeevaSlope(x, y *Node) (re, im *Node) {
-	wr, wi := Faddeeva(x, y)
-	return y.Mul(wi).Sub(x.Mul(wr)).Scale(2), x.Mul(wi).Add(y.Mul(wr)).From(1 / math.SqrtPi).Scale(2)
+// weidemanIntegral integrates the series term by term. With dZ/dz = 2iL/(L - iz)²,
+// ∫w dz = ∫p dZ/(iL) + i ln(L - iz)/√π, of which this is the real part.
+func weidemanIntegral(x, y *Node) *Node {
+	primitive := []float64{0}
+	for n, a := range weidemanSeries() {
+		primitive = append(primitive, a/(float64(n+1)*weidemanL))
+	}
+	_, _, _, im := inZ(x, y, primitive)
+	return im.Add(arcTangent(x.Div(y.Plus(weidemanL))).Scale(1 / math.SqrtPi))
 }
 
 func crystalBall(z, alpha, n *Node, order int) *Node {

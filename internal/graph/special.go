@@ -10,7 +10,8 @@ import (
 type special struct {
 	define   func(n *Node, x, y *Node) *Node
 	partials func(n, x, y *Node) (dx, dy *Node)
-	trend    int // +1 if it rises with x, -1 if it falls
+	byThird  func(n *Node) *Node // the derivative by a third argument, if that may vary
+	trend    int                 // +1 if it rises with x, -1 if it falls
 }
 
 func call(op Op, order int, args ...*Node) *Node {
@@ -76,15 +77,8 @@ func specialOf(op Op) special {
 			return side.Mul(tail(a).Sub(tail(b))).Scale(math.Sqrt(math.Pi / 2))
 		}, partials: func(_, a, b *Node) (_, _ *Node) { return a.Bell().Neg(), b.Bell() }}
 	case LogErfcx:
-		return special{trend: -1, define: func(_, x, _ *Node) *Node {
-			scaled, negative := erfcx(x.Abs()), x.Below(0)
-			return negative.Select(x.Square().Neg().Exp().Mul(scaled).From(2), scaled).Log()
-		}, partials: func(_, x, _ *Node) (_, _ *Node) { return x.Above(0).Mul(x).Scale(2).Sub(call(Hazard, 0, x)), nil }}
-	case Hazard: // -d/dx ln erfc x
-		return special{trend: +1, define: func(_, x, _ *Node) *Node {
-			scaled, bell, negative := erfcx(x.Abs()), x.Square().Neg().Exp(), x.Below(0)
-			return negative.Select(bell, x.Graph.Const(1)).Div(negative.Select(bell.Mul(scaled).From(2), scaled)).Scale(2 / math.SqrtPi)
-		}, partials: func(n, x, _ *Node) (_, _ *Node) { return n.Mul(n.Sub(x.Scale(2))), nil }}
+		return special{trend: -1, define: func(n, x, _ *Node) *Node { return logErfcx(x, n.Index) },
+			partials: func(n, x, _ *Node) (_, _ *Node) { return call(LogErfcx, n.Index+1, x), nil }}
 	case Sin:
 		return special{define: func(_, x, _ *Node) *Node { return sine(x, 0) },
 			partials: func(_, x, _ *Node) (_, _ *Node) { return x.Cos(), nil }}
@@ -99,10 +93,22 @@ func specialOf(op Op) special {
 			partials: func(n, x, _ *Node) (_, _ *Node) { return call(ExpMoment, n.Index+1, x), nil }}
 	case FaddeevaRe:
 		return special{define: func(_, x, y *Node) *Node { re, _ := weideman(x, y); return re },
-			partials: func(_, x, y *Node) (_, _ *Node) { re, im := faddeevaSlope(x, y); return re, im.Neg() }}
+			partials: func(_, x, y *Node) (_, _ *Node) {
+				w := faddeevaByRecurrence(complexNode{x, y}, 1)
+				return w.re, w.im.Neg()
+			}}
 	case FaddeevaIm:
 		return special{define: func(_, x, y *Node) *Node { _, im := weideman(x, y); return im },
-			partials: func(_, x, y *Node) (_, _ *Node) { re, im := faddeevaSlope(x, y); return im, re }}
+			partials: func(_, x, y *Node) (_, _ *Node) { w := faddeevaByRecurrence(complexNode{x, y}, 1); return w.im, w.re }}
+	case FaddeevaArea: // the integral of Re w(t + iy) over t from 0 to x
+		return special{define: func(_, x, y *Node) *Node { return weidemanIntegral(x, y) },
+			partials: func(_, x, y *Node) (_, _ *Node) { re, im := Faddeeva(x, y); return re, im.Neg() }}
+	case VoigtRe:
+		return special{define: func(n, _, _ *Node) *Node { return voigt(n).re }, byThird: voigtByVariance,
+			partials: func(n, _, _ *Node) (_, _ *Node) { return voigtPart(n, VoigtRe, 1), voigtPart(n, VoigtIm, 1).Neg() }}
+	case VoigtIm:
+		return special{define: func(n, _, _ *Node) *Node { return voigt(n).im }, byThird: voigtByVariance,
+			partials: func(n, _, _ *Node) (_, _ *Node) { return voigtPart(n, VoigtIm, 1), voigtPart(n, VoigtRe, 1) }}
 	case CrystalBall: // the orders are: the value; by z; by α; by z twice; by z and α; by α twice
 		return special{define: func(n, z, alpha *Node) *Node { return crystalBall(z, alpha, n.Args[2], n.Index) },
 			partials: func(n, _, _ *Node) (_, _ *Node) {

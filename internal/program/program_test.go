@@ -33,6 +33,9 @@ var functions = []struct {
 }{
 	{"erfc", node.Erfc, math.Erfc, -6, 20},
 	{"log erfcx", node.LogErfcx, func(x float64) float64 { return math.Log(math.Erfc(x)) + max(x, 0)*x }, -5, 20},
+	{"far log erfcx", node.LogErfcx, func(x float64) float64 {
+		return math.Log(quad.Fixed(func(t float64) float64 { return math.Exp(-t*t-2*x*t) * 2 / math.SqrtPi }, 0, 20/x, 60, nil, 0))
+	}, 10, 90},
 	{"bell integral", func(x node) node { return graph.BellIntegral(x, x.Scale(0.5).Plus(11)) },
 		func(x float64) float64 {
 			return math.Sqrt(math.Pi/2) * (math.Erfc(x/math.Sqrt2) - math.Erfc((x/2+11)/math.Sqrt2))
@@ -55,6 +58,14 @@ var functions = []struct {
 		}
 		return (part(func(z complex128) float64 { return real(z) }) + 0.05*part(func(z complex128) float64 { return imag(z) })) / math.SqrtPi
 	}, -6, 6},
+	{"Voigt", func(x node) node { return graph.Voigt(x, x.Scale(0.1).Plus(1), x.Scale(0.002).Plus(0.02)) }, func(x float64) float64 {
+		y, sigma := 0.1*x+1, 0.002*x+0.02 // |z| passes 100 on both sides
+		return quad.Fixed(func(t float64) float64 { return math.Exp(-t*t/2) * y / (math.Pow(x-sigma*t, 2) + y*y) }, -9, 9, 60, nil, 0) / math.Pi / math.Sqrt2
+	}, -5, 5},
+	{"Voigt integral", func(x node) node { return graph.VoigtIntegral(x, x.Square().Scale(0.05), x.Scale(0.03).Plus(0.7)) }, func(x float64) float64 {
+		sigma := 0.03*x + 0.7
+		return quad.Fixed(func(t float64) float64 { return math.Exp(-t*t*sigma*sigma/2-0.05*x*x*t) * math.Sin(x*t) / t }, 0, 20, 300, nil, 0) / math.SqrtPi
+	}, -9, 9},
 	{"deviance", func(x node) node { return graph.PoissonDeviance(x, x.Graph.Const(30)) },
 		func(x float64) float64 { return x - 30 + 30*math.Log(30/x) }, 1, 20},
 }

@@ -18,10 +18,12 @@ func gaussianArea(a, b node) node { return graph.BellIntegral(a, b).Scale(1 / ma
 
 // The smeared decay f obeys f' = Gaussian - f/τ, which gives its integral.
 func smearedDecay(x Axis, p []node) Shape {
-	z, r := standard(p[1], p[2]), p[2].Div(p[0])
+	// The curvature in τ loses a factor (σ/τ)² of accuracy, so below 1e-3·σ the lifetime is led to 1e-6·σ, not to 0.
+	lifetime := p[0].Max(p[0].Scale(1 - 1e-3).Add(p[2].Scale(1e-6)))
+	z, r := standard(p[1], p[2]), p[2].Div(lifetime)
 	return Shape{smeared(z(x.X), r), func(s Span) node {
 		a, b := z(s.Low), z(s.High)
-		return gaussianArea(a, b).Add(smeared(a, r).Sub(smeared(b, r))).Mul(p[0]).Assume()
+		return gaussianArea(a, b).Add(smeared(a, r).Sub(smeared(b, r))).Mul(lifetime).Assume()
 	}}
 }
 

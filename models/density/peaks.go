@@ -1,10 +1,6 @@
 package density
 
-import (
-	"math"
-
-	"toymc/internal/graph"
-)
+import "toymc/internal/graph"
 
 func standard(mean, sigma node) func(x node) node {
 	return func(x node) node { return x.Sub(mean).Div(sigma) }
@@ -65,9 +61,10 @@ func breitWigner(x Axis, p []node) Shape {
 }
 
 func voigt(x Axis, p []node) Shape {
-	scale := p[2].Abs().Scale(math.Sqrt2)
-	re, _ := graph.Faddeeva(x.X.Sub(p[0]).Div(scale), p[1].Abs().Scale(0.5).Div(scale))
-	return Shape{Value: re.Assume()}
+	half := p[1].Abs().Scale(0.5)
+	area := between(func(v node) node { return graph.VoigtIntegral(v.Sub(p[0]), half, p[2]) })
+	// Where there is next to nothing, rounding may leave less.
+	return Shape{graph.Voigt(x.X.Sub(p[0]), half, p[2]).Assume(), func(s Span) node { return area(s).Abs() }}
 }
 
 // johnson is the S_U distribution: γ + δ asinh((x - μ)/λ) is a unit Gaussian.

@@ -66,6 +66,7 @@ var Shapes = []Shape{
 	{"breit_wigner(x, a, b)", 1e9, 2e9, []float64{1.3e9, 1e6}},
 	{"voigt(x, a, b, c)", -8, 8, []float64{0.3, 1.2, 0.8}},
 	{"voigt(x, a, b, c)", -30, 30, []float64{2, 0.01, 0.7}},
+	{"voigt(x, a, b, c)", 60, 120, []float64{91.2, 2.5, 0.02}},
 	{"johnson(x, 0.3, a, b, c)", -8, 6, []float64{1.2, 0.5, 1.1}},
 	{"johnson(x, 0, a, b, c)", -100, 100, []float64{0.3, -2, 0.4}},
 	{"exponential(x, a)", 0, 5, []float64{-1.3}},
