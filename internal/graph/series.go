@@ -129,6 +129,9 @@ func inZ(x, y *Node, a []float64) (ur, ui, pr, pi *Node) {
 }
 
 func weideman(x, y *Node) (re, im *Node) {
+	if x.Is(0) {
+		return erfcx(y), x
+	}
 	a := weidemanSeries()
 	ur, ui, pr, pi := inZ(x, y, a[:])
 	qr := pr.Mul(ur).Sub(pi.Mul(ui)).Scale(2).Plus(1 / math.SqrtPi)

@@ -50,7 +50,12 @@ func (n *Node) Atan() *Node { return call(Atan, 0, n) }
 func (n *Node) ExpRel() *Node { return call(ExpMoment, 0, n) }
 
 // Faddeeva returns w(x + iy) = exp(-z²) erfc(-iz), for y ≥ 0.
-func Faddeeva(x, y *Node) (re, im *Node) { return call(FaddeevaRe, 0, x, y), call(FaddeevaIm, 0, x, y) }
+func Faddeeva(x, y *Node) (re, im *Node) {
+	if x.Is(0) {
+		return call(FaddeevaRe, 0, x, y), x
+	}
+	return call(FaddeevaRe, 0, x, y), call(FaddeevaIm, 0, x, y)
+}
 
 // CrystalBallLog returns -z²/2 up to z = α, and -α²/2 - n·ln(1 + α(z - α)/n) beyond.
 func CrystalBallLog(z, alpha, n *Node) *Node {

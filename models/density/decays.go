@@ -27,15 +27,28 @@ func smearedDecay(x Axis, p []node) Shape {
 	}}
 }
 
-// smearedWave is the same for exp(-t/τ + iΔm·t), with k = Δm·σ: it is
-// ½ exp(-z²/2) w(ζ) at ζ = (k + i(r - z))/√2. Below the real axis, w(ζ) = 2exp(-ζ²) - w(-ζ).
+// waveAbove is the same for exp(-t/τ + iΔm·t), with k = Δm·σ: ½ exp(-z²/2) w(ζ) at ζ = (k + i·depth)/√2, if depth = r - z is not negative.
+func waveAbove(z, depth, k node) (re, im node) {
+	re, im = graph.Faddeeva(k.Scale(1/math.Sqrt2), depth.Scale(1/math.Sqrt2))
+	scale := z.Bell().Scale(0.5)
+	return scale.Mul(re), scale.Mul(im)
+}
+
+// smearedWave is waveAbove for any z. Below the real axis, w(ζ) = 2exp(-ζ²) - w(-ζ).
 func smearedWave(z, r, k node) (re, im node) {
 	depth := r.Sub(z)
-	wr, wi := graph.Faddeeva(k.Scale(1/math.Sqrt2), depth.Abs().Scale(1/math.Sqrt2))
-	below, zero := depth.Below(0), z.Graph.Const(0)
-	size := below.Select(r.Square().Sub(k.Square()).Scale(0.5).Sub(r.Mul(z)).AtMost(0).Exp(), zero)
-	phase, scale := k.Mul(depth).Neg(), z.Bell().Scale(0.5)
-	return size.Mul(phase.Cos()).Add(scale.Mul(depth.Sign()).Mul(wr)), size.Mul(phase.Sin()).Add(scale.Mul(wi))
+	re, im = waveAbove(z, depth.Abs(), k)
+	decay := depth.Below(0).Select(r.Mul(r.Scale(0.5).Sub(z)).AtMost(0).Exp(), z.Graph.Const(0))
+	size, phase := decay.Mul(k.Bell()), k.Mul(depth).Neg()
+	return size.Mul(phase.Cos()).Add(depth.Sign().Mul(re)), size.Mul(phase.Sin()).Add(im)
+}
+
+// bothWaves returns the waves of t > 0 and of t < 0: the sum of their real parts, and the difference of the imaginary ones.
+// The side that z is not on lies above the axis, which spares it the sine and the cosine.
+func bothWaves(z, r, k node) (even, odd node) {
+	nearRe, nearIm := smearedWave(z.Abs(), r, k)
+	farRe, farIm := waveAbove(z.Abs(), r.Add(z.Abs()), k)
+	return nearRe.Add(farRe), z.Sign().Mul(nearIm.Sub(farIm))
 }
 
 // smearedMixing is exp(-|t|/τ)·(1 + c·cos Δm·t + s·sin Δm·t), convolved with a Gaussian.
@@ -43,10 +56,6 @@ func smearedWave(z, r, k node) (re, im node) {
 func smearedMixing(x Axis, p []node) Shape {
 	lifetime, dm, c, s, sigma := p[0], p[1], p[2], p[3], p[5]
 	z, r, k := standard(p[4], sigma), sigma.Div(lifetime), dm.Mul(sigma)
-	side := func(z, s node) node {
-		re, im := smearedWave(z, r, k)
-		return smeared(z, r).Add(c.Mul(re)).Add(s.Mul(im))
-	}
 	sideArea := func(a, b, s node) node {
 		area := gaussianArea(a, b)
 		ar, ai := smearedWave(a, r, k)
@@ -56,7 +65,9 @@ func smearedMixing(x Axis, p []node) Shape {
 		wave := c.Mul(re.Mul(rate).Sub(im.Mul(dm))).Add(s.Mul(re.Mul(dm).Add(im.Mul(rate)))).Div(rate.Square().Add(dm.Square()))
 		return area.Add(smeared(a, r).Sub(smeared(b, r))).Mul(lifetime).Add(wave)
 	}
-	return Shape{side(z(x.X), s).Add(side(z(x.X).Neg(), s.Neg())), func(span Span) node {
+	decay, _ := bothWaves(z(x.X), r, x.X.Graph.Const(0))
+	even, odd := bothWaves(z(x.X), r, k)
+	return Shape{decay.Add(c.Mul(even)).Add(s.Mul(odd)), func(span Span) node {
 		a, b := z(span.Low), z(span.High)
 		return sideArea(a, b, s).Add(sideArea(b.Neg(), a.Neg(), s.Neg()))
 	}}
