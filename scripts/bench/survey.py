@@ -68,14 +68,21 @@ class Survey:
             )
         ours = 1000 * spent / summary["toys"]
         text, counts, failed = figure(ours), [failures("toymc", summary)], summary["failed_fits"]
+        starts = summary["further_starts"]
         if self.peers:
-            result = run_peer(self.peers, *peer[:2], str(self.peer_seconds), *peer[2:])
+            command = [*peer[:2], str(self.peer_seconds), *peer[2:]]
+            result = run_peer(self.peers, *command)
             theirs = 1000 / result["toys_per_cpu_second"]
-            text += f" / {figure(theirs)} ({figure(theirs / ours)}x)"
+            ratios = f"{figure(theirs / ours)}x"
+            if starts and summary["kind"] == "pulls":
+                searching = run_peer(self.peers, *command, "--starts", str(starts))
+                ratio = 1000 / searching["toys_per_cpu_second"] / ours
+                ratios += f"; {figure(ratio)}x with the same starts"
+            text += f" / {figure(theirs)} ({ratios})"
             self.versions.append(result["version"])
             counts.append(failures("the peer", result))
             failed += result["failed_fits"]
-        if starts := summary["further_starts"]:
+        if starts:
             self.notes.append(f"toymc fits each toy of {label} from {starts} further starts.")
         if failed:
             self.notes.append(f"Failed fits of {label}: {'; '.join(counts)}.")

@@ -107,6 +107,7 @@ def main(version: str, builders: Mapping[str, Builder]) -> None:
     parser.add_argument("seconds", type=float, help="CPU time to spend on toys")
     parser.add_argument("workspace", type=Path, nargs="?", help="HistFactory JSON")
     parser.add_argument("--events", type=float, default=1000.0, help="for the survey's models")
+    parser.add_argument("--starts", type=int, default=0, help="further ones, for their pulls")
     args = parser.parse_args()
     if (args.workload == "histfactory") != (args.workspace is not None):
         parser.error("a workspace goes with the histfactory workload, which needs it")

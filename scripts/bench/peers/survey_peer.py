@@ -422,6 +422,14 @@ class Fitter:
             return self.expected
         return differences(lambda q: self.cost(q)[1], p, 1e-3 * self.errors)
 
+    def further_start(self, anywhere: bool) -> Array:
+        """As toymc's: about an error from the truth, or anywhere in the ranges."""
+        low, high = np.array([(p.low, p.high) for p in self.params.values()]).T
+        if anywhere:
+            return np.asarray(rng.uniform(low, high))
+        inside = 0.9 * (low - self.truth), 0.9 * (high - self.truth)
+        return np.asarray(self.truth + np.clip(rng.normal(0, self.errors), *inside))
+
     def minuit(self, fix: str = "") -> Minuit:
         value, gradient = lambda p: self.cost(p)[0], lambda p: self.cost(p)[1]
         return tuned_minuit(value, gradient, self.params, fix, self.hessian)
@@ -429,12 +437,17 @@ class Fitter:
 
 def pulls(args: Namespace) -> Batch:
     fitter = Fitter(args.workload, args.events)
-    m = fitter.minuit()
+    minuits = [fitter.minuit() for _ in range(1 + args.starts)]
+    starts = [fitter.further_start(anywhere=k % 2 == 1) for k in range(args.starts)]
 
     def toy() -> list[float]:
         fitter.load(fitter.model.toy(fitter.truth, args.events))
         fitter.exact = False
-        m.reset().migrad()
+        m = minuits[0].reset().migrad()
+        for other, start in zip(minuits[1:], starts, strict=True):
+            other.reset().values = start
+            if other.migrad(iterate=1).fval < m.fval:
+                m = other
         fitter.exact = True
         m.hesse()
         return [not (m.valid and m.accurate), *m.values, *m.errors]
