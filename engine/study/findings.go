@@ -19,12 +19,39 @@ type findings struct {
 	figures []result.Figure
 	trends  []trend
 
+	warnings, doubts []string // a doubt makes the result untrusted
+
 	// For the kinds that draw a conclusion from all points.
 	pulls    []pullSummary
 	coverage []methodCoverage
 }
 
 func (f *findings) note(pairs ...any) { f.fields = f.fields.With(pairs...) }
+
+// A study shows so many warnings and doubts.
+const mostWarnings, mostDoubts = 20, 5
+
+// withNew appends the texts that a list lacks, up to a length.
+func withNew(list []string, most int, texts ...string) []string {
+	for _, text := range texts {
+		if len(list) < most && !slices.Contains(list, text) {
+			list = append(list, text)
+		}
+	}
+	return list
+}
+
+func (p *point) warn(format string, args ...any) {
+	p.warnings = withNew(p.warnings, mostWarnings, fmt.Sprintf(format, args...))
+}
+
+func (p *point) distrust(format string, args ...any) {
+	p.doubts = withNew(p.doubts, mostDoubts, fmt.Sprintf(format, args...))
+}
+
+func (s *study) warn(texts ...string) {
+	s.Page.Warnings = withNew(s.Page.Warnings, mostWarnings, texts...)
+}
 
 // table starts a table. The tables of one name from all points are joined.
 func (f *findings) table(name, title, note string, header ...string) {
@@ -81,13 +108,17 @@ func (p *point) noteDraw(key string, e *toys.Ensemble) {
 // assemble joins the points' findings into the summary and the page.
 func (s *study) assemble() {
 	first, health := s.points[0], &s.Page.Health
+	for _, p := range s.points {
+		s.warn(p.warnings...)
+		s.Untrusted = withNew(s.Untrusted, mostDoubts, p.doubts...)
+	}
 	for _, e := range s.runner.Ensembles {
 		health.Toys, health.Failed, health.OnBound = health.Toys+e.Tally.Toys, health.Failed+e.Tally.Failed, health.OnBound+e.Tally.OnBound
 	}
 	s.Summary = result.Of("kind", s.Kind, "seed", s.Seed, "toys", health.Toys, "failed_fits", health.Failed)
 	if s.runner.Lacking > 0 {
 		s.Summary = s.Summary.With("partial", true, "missing_toys", s.runner.Lacking)
-		s.warn("This result is partial: %d toys are missing.", s.runner.Lacking)
+		s.warn(fmt.Sprintf("This result is partial: %d toys are missing.", s.runner.Lacking))
 	}
 	if health.Toys > 0 {
 		s.Summary = s.Summary.With("exact", s.exact(), "nuisances", first.nuisances(), "further_starts", s.runner.Starts)

@@ -21,7 +21,14 @@ type point struct {
 	theta  []float64  // the declared values, with `truth` and the scan applied
 	origin []float64  // the same for the model that draws the toys
 	given  hypothesis // what `truth` and the scan set
+
+	// careful fits observed data, and quick the Asimov data and pilots that shape a plan. Each patch has its own.
+	careful, quick *toys.Worker
+
+	// It runs as a coroutine.
 	yield  func([]*toys.Ensemble) bool
+	resume func() ([]*toys.Ensemble, bool)
+	err    error
 
 	searchPoints int  // how many fits one statistic takes, if many
 	weak         bool // some reference of its fits was

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"toymc/engine/fit"
+	"toymc/engine/toys"
 	"toymc/internal/program"
 	"toymc/models"
 	"toymc/models/histfactory"
@@ -99,10 +100,8 @@ func (s *study) newExperiment(source *spec.Model) (*experiment, error) {
 			return nil, err
 		}
 	}
-	for _, note := range x.model.Notes {
-		if !x.blind {
-			s.warn("%s", note)
-		}
+	if !x.blind {
+		s.warn(x.model.Notes...)
 	}
 	return x, s.checkDeclared(x)
 }
@@ -159,8 +158,10 @@ func (s *study) makePoints() error {
 		if err != nil {
 			return err
 		}
+		careful, quick := &toys.Worker{Tight: true, Done: s.ctx.Done()}, &toys.Worker{Done: s.ctx.Done()}
 		for _, values := range s.grid.Points {
-			s.points = append(s.points, s.newPoint(x, patch, values))
+			p := s.newPoint(x, patch, values)
+			p.careful, p.quick, s.points = careful, quick, append(s.points, p)
 		}
 	}
 	return s.checkNuisances(s.points[0].experiment)

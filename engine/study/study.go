@@ -6,12 +6,7 @@
 package study
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"iter"
-	"slices"
 
 	"toymc/engine/result"
 	"toymc/engine/toys"
@@ -60,9 +55,6 @@ type study struct {
 	grid   spec.Grid
 	points []*point
 	extra  result.Object // results of the whole scan
-
-	// careful fits observed data, and quick the Asimov data and pilots that shape a plan.
-	careful, quick *toys.Worker
 }
 
 // Run does the study of a file. It returns toys.ErrPending if the runner stops before all toys are there.
@@ -85,89 +77,11 @@ func newStudy(ctx context.Context, file *spec.File, runner *toys.Runner) (*study
 	if file.Study == nil {
 		return nil, file.Pos.Errorf("the file has no `study`; add one, or fit its data with `toymc fit`")
 	}
-	s := &study{Study: file.Study, kind: kinds()[file.Study.Kind], ctx: ctx, file: file, runner: runner,
-		careful: &toys.Worker{Tight: true, Done: ctx.Done()}, quick: &toys.Worker{Done: ctx.Done()}}
+	s := &study{Study: file.Study, kind: kinds()[file.Study.Kind], ctx: ctx, file: file, runner: runner}
 	runner.Seed = uint64(s.Seed)
 	var err error
 	if s.grid, err = spec.NewGrid(s.Scan); err != nil {
 		return nil, err
 	}
 	return s, s.makePoints()
-}
-
-// rounds runs the points in step: each goes on until it needs toys, and the runner gets all their ensembles as one round.
-func (s *study) rounds() error {
-	type task struct {
-		next func() ([]*toys.Ensemble, bool)
-		err  error
-	}
-	var tasks []*task
-	for _, p := range s.points {
-		t := &task{}
-		next, stop := iter.Pull(func(yield func([]*toys.Ensemble) bool) {
-			p.yield = yield
-			t.err = s.kind.run(p)
-		})
-		defer stop()
-		t.next, tasks = next, append(tasks, t)
-	}
-	for {
-		var round []*toys.Ensemble
-		for i, t := range tasks {
-			ensembles, more := t.next()
-			if !more && t.err == nil {
-				s.release(i)
-			}
-			if err := cmp.Or(s.ctx.Err(), t.err); err != nil {
-				return err
-			}
-			round = append(round, ensembles...)
-		}
-		if len(round) == 0 {
-			return nil
-		}
-		if s.runner.Rounds == 0 {
-			s.runner.Starts = max(s.runner.Starts, toys.StartsFor(s.careful.Deepest()))
-		}
-		if err := s.runner.Run(s.ctx, round); err != nil {
-			return err
-		}
-	}
-}
-
-// release frees the compiled model of a finished point, unless the next point shares it.
-func (s *study) release(i int) {
-	s.careful.Lighten()
-	s.quick.Lighten()
-	if p := s.points[i]; i+1 < len(s.points) && s.points[i+1].experiment != p.experiment && len(s.grid.Points) == 1 {
-		p.problem, p.reference = nil, nil
-	}
-}
-
-// errStopped unwinds a point whose round was not completed.
-var errStopped = errors.New("stopped")
-
-// run waits until the ensembles have their tallies.
-func (p *point) run(ensembles ...*toys.Ensemble) error {
-	for _, e := range ensembles {
-		e.Weak = p.weak
-	}
-	if len(ensembles) > 0 && !p.yield(ensembles) {
-		return errStopped
-	}
-	return nil
-}
-
-func (s *study) warn(format string, args ...any) {
-	const most = 20
-	if text := fmt.Sprintf(format, args...); !slices.Contains(s.Page.Warnings, text) && len(s.Page.Warnings) < most {
-		s.Page.Warnings = append(s.Page.Warnings, text)
-	}
-}
-
-func (s *study) distrust(format string, args ...any) {
-	const most = 5
-	if text := fmt.Sprintf(format, args...); !slices.Contains(s.Untrusted, text) && len(s.Untrusted) < most {
-		s.Untrusted = append(s.Untrusted, text)
-	}
 }

@@ -93,6 +93,9 @@ func (r *Runner) crew() []*Worker {
 	return r.workers
 }
 
+// mostFitters is what a worker keeps. A patchset would give it one for each patch.
+const mostFitters = 4
+
 // compute draws, measures and stores the pieces. If it is interrupted, it stores what is finished.
 func (r *round) compute(ctx context.Context, pieces, share []Piece, store Store) error {
 	if r.Progress != nil {
@@ -104,7 +107,9 @@ func (r *round) compute(ctx context.Context, pieces, share []Piece, store Store)
 	var open []*openPart
 	err := sampler.InOrder(ctx, len(r.crew()), r.blocks(r.split(pieces, share)), func(ctx context.Context, worker int, b *block) (struct{}, error) {
 		w, e := r.workers[worker], b.ensemble
-		w.Lighten()
+		if len(w.fitters) > mostFitters {
+			w.Empty()
+		}
 		w.Starts, b.rows, b.tally = r.Starts, spare.Get().(*Rows), e.Plan.New(len(e.Source.Hypotheses))
 		err := r.measure(ctx, w, e, b.Span, b.rows)
 		if err == nil {

@@ -147,13 +147,8 @@ func (w *Worker) Deepest() int {
 	return deepest
 }
 
-// Lighten lets go of the worker's buffers if they serve many models, as for a patchset. They are made again when needed.
-func (w *Worker) Lighten() {
-	const most = 4
-	if len(w.fitters) > most {
-		w.deepest, w.fitters, w.owned = w.Deepest(), nil, nil
-	}
-}
+// Empty lets go of the worker's buffers. They are made again when needed.
+func (w *Worker) Empty() { w.deepest, w.fitters, w.owned, w.Arena = w.Deepest(), nil, nil, fit.Arena{} }
 
 // Draw returns toys of an ensemble. The next call reuses them.
 func (w *Worker) Draw(e *Ensemble, key sampler.Key, first int64, n int) ([]sampler.Toy, error) {

@@ -9,7 +9,10 @@ import (
 )
 
 // Pilot runs ensembles that shape a plan. Every shard repeats them, and they are not stored.
+// Between rounds, several goroutines may call it.
 func (r *Runner) Pilot(ctx context.Context, ensembles ...*Ensemble) error {
+	r.piloting.Lock()
+	defer r.piloting.Unlock()
 	progress := r.Progress
 	defer func() { r.Progress = progress }()
 	r.Progress = nil

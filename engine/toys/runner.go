@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"toymc/sampler"
 	"toymc/sampler/tally"
@@ -65,9 +66,10 @@ type Runner struct {
 	Plan      Plan  // of the last round
 	Lacking   int64 // the toys that a partial result went without
 
-	workers []*Worker
-	done    map[*Ensemble]int64
-	columns []string
+	piloting sync.Mutex
+	workers  []*Worker
+	done     map[*Ensemble]int64
+	columns  []string
 }
 
 // Run runs one round, and sets each ensemble's Tally. An ensemble of an earlier round may come again with more toys.
