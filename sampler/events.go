@@ -100,28 +100,41 @@ type eventBuffers struct {
 	pieces    []int32
 	doubtful  []int32 // the rows that fell in a cap
 	points    [][]float64
+	columns   [][]float64 // the part being drawn
 }
 
-// draw fills rows with n independent events.
+// draw fills rows with n independent events, a few thousand at a time, which stay in the cache.
 func (e *envelope) draw(s *Stream, n int, rows *program.Rows, b *eventBuffers) error {
+	const most = 4096
 	rows.N = n
 	for k := range rows.Columns {
 		rows.Columns[k] = slices.Grow(rows.Columns[k][:0], vec.Padded(n))[:n]
 	}
-	b.pieces, b.doubtful = slices.Grow(b.pieces[:0], n)[:n], slices.Grow(b.doubtful[:0], n+1)[:n+1]
-	e.propose(s, rows.Columns, b.pieces)
-	count, doubtful := 0, b.doubtful
-	for row, piece := range b.pieces {
-		doubtful[count] = int32(row)
-		count += int(piece & 1)
-	}
-	if err := e.decide(s, rows.Columns, b.doubtful[:count], b); err != nil {
-		return err
+	for from := 0; from < n; from += most {
+		b.columns = b.columns[:0]
+		for _, column := range rows.Columns {
+			b.columns = append(b.columns, column[from:min(from+most, n)])
+		}
+		if err := e.fill(s, b.columns, b); err != nil {
+			return err
+		}
 	}
 	for k := range rows.Columns {
 		rows.Columns[k] = program.Pad(rows.Columns[k])
 	}
 	return nil
+}
+
+func (e *envelope) fill(s *Stream, columns [][]float64, b *eventBuffers) error {
+	n := len(columns[0])
+	b.pieces, b.doubtful = slices.Grow(b.pieces[:0], n)[:n], slices.Grow(b.doubtful[:0], n+1)[:n+1]
+	e.propose(s, columns, b.pieces)
+	count, doubtful := 0, b.doubtful
+	for row, piece := range b.pieces {
+		doubtful[count] = int32(row)
+		count += int(piece & 1)
+	}
+	return e.decide(s, columns, b.doubtful[:count], b)
 }
 
 // propose draws a point under the envelope for each of pieces.
