@@ -3,6 +3,8 @@ package study_test
 import (
 	"context"
 	"fmt"
+	"math"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -49,4 +51,10 @@ func TestTheToysOfEveryPatchCanBeReplayed(t *testing.T) {
 			t.Errorf("toy 0 of %s has no row; %v", e.Name, err)
 		}
 	}
+}
+
+func TestAStudyMayBeRunFromALockedThread(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	runFile(t, patchset(t, 2, "{kind: exclusion, methods: cls, toys: exact}")).near("points.1.methods.cls.cls", math.Exp(-2), 1e-9)
 }

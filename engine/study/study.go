@@ -8,6 +8,8 @@ package study
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
 	"toymc/engine/result"
 	"toymc/engine/toys"
 	"toymc/models/spec"
@@ -63,7 +65,9 @@ func Run(ctx context.Context, file *spec.File, runner *toys.Runner) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	if err := s.rounds(); err != nil {
+	var unlocked errgroup.Group // coroutines that are made on a locked thread could not move to the pool's
+	unlocked.Go(s.rounds)
+	if err := unlocked.Wait(); err != nil {
 		return nil, err
 	}
 	if s.kind.finish != nil {
