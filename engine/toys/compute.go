@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"toymc/internal/vec"
 	"toymc/sampler"
 	"toymc/sampler/tally"
 )
@@ -30,15 +31,18 @@ type openPart struct {
 	closed bool
 }
 
+func (r *round) cost(pieces []Piece) (nanoseconds float64) {
+	for _, p := range pieces {
+		nanoseconds += float64(p.Size()) * r.byName[p.Ensemble].cost(r.Starts)
+	}
+	return nanoseconds
+}
+
 // split cuts the pieces into parts. Their size follows from the whole share, not from
 // what is left of it, so a repeated job writes parts of the same names.
 func (r *round) split(pieces, share []Piece) (parts [][]Piece) {
 	const shortest, longest, mostRows, mostValues = 1e9, 6e11, 1 << 20, 1 << 24
-	total := 0.0
-	for _, p := range share {
-		total += float64(p.Size()) * r.byName[p.Ensemble].cost(r.Starts)
-	}
-	limit, filled := min(max(total/50, shortest), longest), 1.0
+	limit, filled := min(max(r.cost(share)/50, shortest), longest), 1.0
 	for _, p := range pieces {
 		e := r.byName[p.Ensemble]
 		size, each := e.blockSize(r.Starts), max(e.cost(r.Starts)/limit, 1.0/mostRows, float64(len(r.columns))/mostValues)
@@ -55,6 +59,7 @@ func (r *round) split(pieces, share []Piece) (parts [][]Piece) {
 }
 
 // blocks lists the blocks of the parts. It takes them in turn from several parts, one for each few workers.
+// Small blocks fill the lanes less well, so they shrink only where a round has too few to go around.
 func (r *round) blocks(parts [][]Piece) iter.Seq[*block] {
 	type cursor struct {
 		part   *openPart
@@ -62,6 +67,7 @@ func (r *round) blocks(parts [][]Piece) iter.Seq[*block] {
 	}
 	return func(yield func(*block) bool) {
 		var open []*cursor
+		each := r.cost(slices.Concat(parts...)) / float64(len(r.workers))
 		for turn := 0; len(parts)+len(open) > 0; turn++ {
 			for ; len(parts) > 0 && 4*len(open) < len(r.workers); parts = parts[1:] {
 				open = append(open, &cursor{&openPart{}, slices.Clone(parts[0])})
@@ -71,6 +77,9 @@ func (r *round) blocks(parts [][]Piece) iter.Seq[*block] {
 			p := &c.pieces[0]
 			b := &block{ensemble: r.byName[p.Ensemble], part: c.part}
 			size := b.ensemble.blockSize(r.Starts)
+			for size > vec.Lanes && float64(size)*b.ensemble.cost(r.Starts) >= 2*each && len(r.workers) > 1 {
+				size /= 2
+			}
 			b.Span = sampler.Span{From: p.From, To: min(p.To, p.From/size*size+size)}
 			if p.From = b.To; p.Size() == 0 {
 				c.pieces = c.pieces[1:]
