@@ -230,9 +230,12 @@ func (f *Fitter) softly(ref *Reference, jobs []*Job) (troubled []*Job) {
 	}
 	f.guarded = f.guarded[:0]
 	for i, job := range jobs {
-		if f.guard != nil && !job.lost() {
+		switch {
+		case job.lost():
+			job.Status = Stalled
+		case f.guard != nil:
 			f.guarded = append(f.guarded, i)
-		} else {
+		default:
 			judge(i, false)
 		}
 	}

@@ -101,7 +101,7 @@ func (job *Job) rejoins(ref *Reference) bool {
 	return distance < near*near
 }
 
-// lost reports whether a fit from a further start has ended where pick will not take it.
+// lost reports whether a fit from a further start has ended no lower than the first, so that its walls and quadrature need no check.
 func (job *Job) lost() bool {
 	return job.rival != nil && job.lead == nil && (job.Status != Converged || job.rival.Status == Converged && job.NLL >= job.rival.NLL-Lower)
 }
