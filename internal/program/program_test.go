@@ -60,7 +60,7 @@ var functions = []struct {
 	}, -6, 6},
 	{"Voigt", func(x node) node { return graph.Voigt(x, x.Scale(0.1).Plus(1), x.Scale(0.002).Plus(0.02)) }, func(x float64) float64 {
 		y, sigma := 0.1*x+1, 0.002*x+0.02 // |z| passes 100 on both sides
-		return quad.Fixed(func(t float64) float64 { return math.Exp(-t*t/2) * y / (math.Pow(x-sigma*t, 2) + y*y) }, -9, 9, 60, nil, 0) / math.Pi / math.Sqrt2
+		return quad.Fixed(func(t float64) float64 { return math.Exp(-t*t/2) * y / ((x-sigma*t)*(x-sigma*t) + y*y) }, -9, 9, 60, nil, 0) / math.Pi / math.Sqrt2
 	}, -5, 5},
 	{"Voigt integral", func(x node) node { return graph.VoigtIntegral(x, x.Square().Scale(0.05), x.Scale(0.03).Plus(0.7)) }, func(x float64) float64 {
 		sigma := 0.03*x + 0.7
