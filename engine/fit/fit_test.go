@@ -106,6 +106,25 @@ channels: {c: {observables: {t: {range: [-20, 20]}}, events: 10000, shape: "smea
 	}
 }
 
+// A short decay to both sides adds 2τ² to a unit variance, so at τ = 0 the NLL has the curvature 2Σ(1 - t²).
+func TestATwoSidedLifetimeMayVanish(t *testing.T) {
+	f, ref, jobs := prepare(t, `parameters: {tau: {value: 0.05, range: [0, 5]}}
+channels: {c: {observables: {t: {range: [-9, 9]}}, events: 2000, shape: "smeared_mixing(t, tau, 0.5, 0.3, 0, 0, 1)"}}`, 20)
+	f.Fit(ref, jobs)
+	checked := 0
+	for _, job := range jobs {
+		events := job.Data.Tables[0].Columns[0][:2000]
+		if curvature := 2 * (2000 - floats.Dot(events, events)); curvature > 40 {
+			if checked++; job.X[0] > 1e-3 || !(math.Abs(job.Errors[0]*math.Sqrt(curvature)-1) < 0.03) {
+				t.Errorf("the lifetime is %g ± %g, not 0 ± %g", job.X[0], job.Errors[0], 1/math.Sqrt(curvature))
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no toy is narrower than its resolution")
+	}
+}
+
 func TestEveryLawHasTheRightDerivatives(t *testing.T) {
 	f, ref, jobs := prepare(t, `parameters: {a: {value: 2}, b: {value: 0.3}, c: {value: 1.5}}
 measurements:

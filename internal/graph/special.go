@@ -97,23 +97,22 @@ func specialOf(op Op) special {
 		return special{trend: +1, define: func(n, x, _ *Node) *Node { return expMoment(x, n.Index) },
 			partials: func(n, x, _ *Node) (_, _ *Node) { return call(ExpMoment, n.Index+1, x), nil }}
 	case FaddeevaRe:
-		return special{define: func(_, x, y *Node) *Node { re, _ := weideman(x, y); return re },
-			partials: func(_, x, y *Node) (_, _ *Node) {
-				w := faddeevaByRecurrence(complexNode{x, y}, 1)
-				return w.re, w.im.Neg()
+		return special{define: func(n, _, _ *Node) *Node { return faddeeva(n).re },
+			partials: func(n, _, _ *Node) (_, _ *Node) {
+				return derivative(n, FaddeevaRe, 1), derivative(n, FaddeevaIm, 1).Neg()
 			}}
 	case FaddeevaIm:
-		return special{define: func(_, x, y *Node) *Node { _, im := weideman(x, y); return im },
-			partials: func(_, x, y *Node) (_, _ *Node) { w := faddeevaByRecurrence(complexNode{x, y}, 1); return w.im, w.re }}
+		return special{define: func(n, _, _ *Node) *Node { return faddeeva(n).im },
+			partials: func(n, _, _ *Node) (_, _ *Node) { return derivative(n, FaddeevaIm, 1), derivative(n, FaddeevaRe, 1) }}
 	case FaddeevaArea: // the integral of Re w(t + iy) over t from 0 to x
 		return special{define: func(_, x, y *Node) *Node { return weidemanIntegral(x, y) },
 			partials: func(_, x, y *Node) (_, _ *Node) { re, im := Faddeeva(x, y); return re, im.Neg() }}
 	case VoigtRe:
 		return special{define: func(n, _, _ *Node) *Node { return voigt(n).re }, byThird: voigtByVariance,
-			partials: func(n, _, _ *Node) (_, _ *Node) { return voigtPart(n, VoigtRe, 1), voigtPart(n, VoigtIm, 1).Neg() }}
+			partials: func(n, _, _ *Node) (_, _ *Node) { return derivative(n, VoigtRe, 1), derivative(n, VoigtIm, 1).Neg() }}
 	case VoigtIm:
 		return special{define: func(n, _, _ *Node) *Node { return voigt(n).im }, byThird: voigtByVariance,
-			partials: func(n, _, _ *Node) (_, _ *Node) { return voigtPart(n, VoigtIm, 1), voigtPart(n, VoigtRe, 1) }}
+			partials: func(n, _, _ *Node) (_, _ *Node) { return derivative(n, VoigtIm, 1), derivative(n, VoigtRe, 1) }}
 	case CrystalBall: // the orders are: the value; by z; by α; by z twice; by z and α; by α twice
 		return special{define: func(n, z, alpha *Node) *Node { return crystalBall(z, alpha, n.Args[2], n.Index) },
 			partials: func(n, _, _ *Node) (_, _ *Node) {

@@ -16,10 +16,14 @@ func smeared(z, r node) node {
 // gaussianArea is the probability of a unit Gaussian between a and b.
 func gaussianArea(a, b node) node { return graph.BellIntegral(a, b).Scale(1 / math.Sqrt(2*math.Pi)) }
 
+// resolvable leads a lifetime below 1e-3·σ to 1e-6·σ, not to 0: the curvature in τ loses a factor (σ/τ)² of accuracy.
+func resolvable(lifetime, sigma node) node {
+	return lifetime.Max(lifetime.Scale(1 - 1e-3).Add(sigma.Scale(1e-6)))
+}
+
 // The smeared decay f obeys f' = Gaussian - f/τ, which gives its integral.
 func smearedDecay(x Axis, p []node) Shape {
-	// The curvature in τ loses a factor (σ/τ)² of accuracy, so below 1e-3·σ the lifetime is led to 1e-6·σ, not to 0.
-	lifetime := p[0].Max(p[0].Scale(1 - 1e-3).Add(p[2].Scale(1e-6)))
+	lifetime := resolvable(p[0], p[2])
 	z, r := standard(p[1], p[2]), p[2].Div(lifetime)
 	return Shape{smeared(z(x.X), r), func(s Span) node {
 		a, b := z(s.Low), z(s.High)
@@ -54,7 +58,7 @@ func bothWaves(z, r, k node) (even, odd node) {
 // smearedMixing is exp(-|t|/τ)·(1 + c·cos Δm·t + s·sin Δm·t), convolved with a Gaussian.
 // c and s usually hold the tag, over which it is then normalised too.
 func smearedMixing(x Axis, p []node) Shape {
-	lifetime, dm, c, s, sigma := p[0], p[1], p[2], p[3], p[5]
+	lifetime, dm, c, s, sigma := resolvable(p[0], p[5]), p[1], p[2], p[3], p[5]
 	z, r, k := standard(p[4], sigma), sigma.Div(lifetime), dm.Mul(sigma)
 	sideArea := func(a, b, s node) node {
 		area := gaussianArea(a, b)

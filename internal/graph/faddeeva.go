@@ -12,25 +12,35 @@ func Voigt(x, y, sigma *Node) *Node { return call(VoigtRe, 0, x, y, sigma.Square
 // VoigtIntegral returns the integral of Voigt from 0 to x.
 func VoigtIntegral(x, y, sigma *Node) *Node { return call(VoigtRe, -1, x, y, sigma.Square().Scale(2)) }
 
-func voigtPart(n *Node, op Op, further int) *Node { return call(op, n.Index+further, n.Args[:]...) }
+// derivative returns a part of a further derivative of the complex function that n is a part of.
+func derivative(n *Node, part Op, further int) *Node {
+	return call(part, n.Index+further, n.Args[:]...)
+}
 
-func voigtByVariance(n *Node) *Node { return voigtPart(n, n.Op, 2).Scale(0.25) }
+func voigtByVariance(n *Node) *Node { return derivative(n, n.Op, 2).Scale(0.25) }
 
 // voigt defines the derivative of U of the order n.Index.
 func voigt(n *Node) complexNode {
-	const far = 100 // up to this |z| the recurrence leaves four digits of the Hessian's terms
 	k, y := n.Index, n.Args[1]
 	unit := n.Args[2].Max(y.Square().Scale(1e-18)).Sqrt().Recip()
 	z := complexNode{n.Args[0].Mul(unit), y.Mul(unit)}
 	if k < 0 {
 		return complexNode{re: call(FaddeevaArea, 0, z.re, z.im)}
 	}
-	w := faddeevaByRecurrence(z, k)
-	if k > 0 {
-		outside, series := z.norm().Above(far*far), faddeevaAsymptotic(z, k)
-		w = complexNode{outside.Select(series.re, w.re), outside.Select(series.im, w.im)}
-	}
+	w := complexNode{call(FaddeevaRe, k, z.re, z.im), call(FaddeevaIm, k, z.re, z.im)}
 	return w.times(unit.Pow(n.Graph.Const(float64(k + 1))))
+}
+
+// faddeeva defines the derivative of w of the order n.Index.
+func faddeeva(n *Node) complexNode {
+	const far = 100 // up to this |z| the recurrence leaves four digits of a Hessian's terms
+	z := complexNode{n.Args[0], n.Args[1]}
+	if n.Index == 0 {
+		re, im := weideman(z.re, z.im)
+		return complexNode{re, im}
+	}
+	outside, series, w := z.norm().Above(far*far), faddeevaAsymptotic(z, n.Index), faddeevaByRecurrence(z, n.Index)
+	return complexNode{outside.Select(series.re, w.re), outside.Select(series.im, w.im)}
 }
 
 // faddeevaByRecurrence returns the kth derivative of w (Abramowitz and Stegun 7.1.20). Each step loses a factor |z|² of accuracy.
@@ -44,7 +54,7 @@ func faddeevaByRecurrence(z complexNode, k int) (w complexNode) {
 	return w
 }
 
-// faddeevaAsymptotic differentiates w ~ (i/√π)·Σ (2j-1)!!/(2ʲ z²ʲ⁺¹) (ibid. 7.1.23) k times, and keeps the powers up to the fifth.
+// faddeevaAsymptotic differentiates w ~ (i/√π)·Σ (2j-1)!!/(2ʲ z²ʲ⁺¹) (ibid. 7.1.23) k times, and keeps the powers up to the seventh.
 func faddeevaAsymptotic(z complexNode, k int) complexNode {
 	g := z.re.Graph
 	inverse := complexNode{z.re, z.im.Neg()}.times(z.norm().Recip())
@@ -52,7 +62,7 @@ func faddeevaAsymptotic(z complexNode, k int) complexNode {
 	for j := range k {
 		power, c = power.mul(inverse), -c*float64(j+1)
 	}
-	for p := k + 1; p <= max(5, k+1); p += 2 {
+	for p := k + 1; p <= max(7, k+1); p += 2 {
 		sum = sum.add(power.times(g.Const(c)))
 		power, c = power.mul(inverse).mul(inverse), c*float64(p*(p+1))/float64(2*(p-k+1))
 	}
