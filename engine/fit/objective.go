@@ -86,9 +86,11 @@ func (p *Problem) newObjective(walled bool) *objective {
 	if !o.newton && squares != nil {
 		outputs, matrix = p.withGaussNewton(f, x, squares)
 	}
-	if o.step = program.Compile(outputs, o.inputs+2*o.n, derived); matrix != nil && matrix.products() <= mostProducts {
-		o.inversion, o.inversionCost = sync.OnceValue(func() *program.Program { return o.invert(matrix) }), 0.09*float64(matrix.products())
-		o.costly = o.inversionCost > 1.5*o.step.Cost(make([]float64, len(p.Model.Channels)))
+	if o.step = program.Compile(outputs, o.inputs+2*o.n, derived); matrix != nil {
+		if products := matrix.products(); products <= mostProducts {
+			o.inversion, o.inversionCost = sync.OnceValue(func() *program.Program { return o.invert(matrix) }), 0.09*float64(products)
+			o.costly = o.inversionCost > 1.5*o.step.Cost(make([]float64, len(p.Model.Channels)))
+		}
 	}
 	o.curve = sync.OnceValue(func() *program.Program {
 		f, x := p.function(walled)

@@ -77,7 +77,7 @@ func (r *round) blocks(parts [][]Piece) iter.Seq[*block] {
 			p := &c.pieces[0]
 			b := &block{ensemble: r.byName[p.Ensemble], part: c.part}
 			size := b.ensemble.blockSize(r.Starts)
-			for size > vec.Lanes && float64(size)*b.ensemble.cost(r.Starts) >= 2*each && len(r.workers) > 1 {
+			for size > vec.Lanes && float64(size)*b.ensemble.cost(r.Starts) >= 2*each {
 				size /= 2
 			}
 			b.Span = sampler.Span{From: p.From, To: min(p.To, p.From/size*size+size)}

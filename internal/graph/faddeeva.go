@@ -36,8 +36,7 @@ func faddeeva(n *Node) complexNode {
 	const far = 100 // up to this |z| the recurrence leaves four digits of a Hessian's terms
 	z := complexNode{n.Args[0], n.Args[1]}
 	if n.Index == 0 {
-		re, im := weideman(z.re, z.im)
-		return complexNode{re, im}
+		return weideman(z.re, z.im)
 	}
 	outside, series, w := z.norm().Above(far*far), faddeevaAsymptotic(z, n.Index), faddeevaByRecurrence(z, n.Index)
 	return complexNode{outside.Select(series.re, w.re), outside.Select(series.im, w.im)}

@@ -114,29 +114,29 @@ func logErfcx(x *Node, order int) *Node {
 }
 
 // inZ returns u = 1/(L - iz), and the polynomial with the coefficients a at Z.
-func inZ(x, y *Node, a []float64) (ur, ui, pr, pi *Node) {
+func inZ(x, y *Node, a []float64) (u, p complexNode) {
 	shifted := y.Plus(weidemanL)
 	norm := shifted.Square().Add(x.Square()).Recip()
-	ur, ui = shifted.Mul(norm), x.Mul(norm)
-	zr, zi := ur.Scale(2*weidemanL).Plus(-1), ui.Scale(2*weidemanL)
+	u = complexNode{shifted.Mul(norm), x.Mul(norm)}
+	z := complexNode{u.re.Scale(2 * weidemanL).Plus(-1), u.im.Scale(2 * weidemanL)}
 	// A real polynomial at a complex point needs two real steps a term (Knuth, TAOCP 4.6.4).
-	trace, modulus := ur.Scale(4*weidemanL).Plus(-2), zr.Square().Add(zi.Square())
+	trace, modulus := u.re.Scale(4*weidemanL).Plus(-2), z.norm()
 	s, before := x.Graph.Const(a[len(a)-1]), x.Graph.Const(0)
 	for i := len(a) - 2; i > 0; i-- {
 		s, before = trace.Mul(s).Plus(a[i]).Sub(modulus.Mul(before)), s
 	}
-	return ur, ui, zr.Mul(s).Plus(a[0]).Sub(modulus.Mul(before)), zi.Mul(s)
+	return u, complexNode{z.re.Mul(s).Plus(a[0]).Sub(modulus.Mul(before)), z.im.Mul(s)}
 }
 
-func weideman(x, y *Node) (re, im *Node) {
+func weideman(x, y *Node) complexNode {
 	if x.Is(0) {
-		return erfcx(y), x
+		return complexNode{erfcx(y), x}
 	}
 	a := weidemanSeries()
-	ur, ui, pr, pi := inZ(x, y, a[:])
-	qr := pr.Mul(ur).Sub(pi.Mul(ui)).Scale(2).Plus(1 / math.SqrtPi)
-	qi := pr.Mul(ui).Add(pi.Mul(ur)).Scale(2)
-	return qr.Mul(ur).Sub(qi.Mul(ui)), qr.Mul(ui).Add(qi.Mul(ur))
+	u, p := inZ(x, y, a[:])
+	q := p.mul(u).times(x.Graph.Const(2))
+	q.re = q.re.Plus(1 / math.SqrtPi)
+	return q.mul(u)
 }
 
 // weidemanIntegral integrates the series term by term. With dZ/dz = 2iL/(L - iz)²,
@@ -146,8 +146,8 @@ func weidemanIntegral(x, y *Node) *Node {
 	for n, a := range weidemanSeries() {
 		primitive = append(primitive, a/(float64(n+1)*weidemanL))
 	}
-	_, _, _, im := inZ(x, y, primitive)
-	return im.Add(arcTangent(x.Div(y.Plus(weidemanL))).Scale(1 / math.SqrtPi))
+	_, p := inZ(x, y, primitive)
+	return p.im.Add(arcTangent(x.Div(y.Plus(weidemanL))).Scale(1 / math.SqrtPi))
 }
 
 func crystalBall(z, alpha, n *Node, order int) *Node {

@@ -104,9 +104,8 @@ func specialOf(op Op) special {
 	case FaddeevaIm:
 		return special{define: func(n, _, _ *Node) *Node { return faddeeva(n).im },
 			partials: func(n, _, _ *Node) (_, _ *Node) { return derivative(n, FaddeevaIm, 1), derivative(n, FaddeevaRe, 1) }}
-	case FaddeevaArea: // the integral of Re w(t + iy) over t from 0 to x
-		return special{define: func(_, x, y *Node) *Node { return weidemanIntegral(x, y) },
-			partials: func(_, x, y *Node) (_, _ *Node) { re, im := Faddeeva(x, y); return re, im.Neg() }}
+	case FaddeevaArea: // the integral of Re w(t + iy) over t from 0 to x. It only defines VoigtIntegral, and is never differentiated
+		return special{define: func(_, x, y *Node) *Node { return weidemanIntegral(x, y) }}
 	case VoigtRe:
 		return special{define: func(n, _, _ *Node) *Node { return voigt(n).re }, byThird: voigtByVariance,
 			partials: func(n, _, _ *Node) (_, _ *Node) { return derivative(n, VoigtRe, 1), derivative(n, VoigtIm, 1).Neg() }}
